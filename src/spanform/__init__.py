@@ -1,0 +1,1 @@
+"""spanform: one normalized form for the spans of every LLM instrumentation."""

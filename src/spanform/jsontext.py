@@ -1,0 +1,51 @@
+"""JSON text in and out, with the oddities that real emitters produce."""
+
+import json
+import re
+from typing import Any, Final
+
+import jiter
+import orjson
+
+Json = Any
+JsonObject = dict[str, Any]
+
+_LONE_SURROGATE: Final = re.compile(r"[\ud800-\udfff]")
+
+
+def loads(text: str) -> Json:
+    """Parse JSON text, keeping integers exact. Raises ValueError."""
+    try:
+        return jiter.from_json(text.encode(), allow_inf_nan=False, cache_mode="keys")
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise
+    # Python writes a bare NaN, and JavaScript cuts strings in the middle of a surrogate pair.
+    try:
+        return json.loads(text, parse_constant=str)
+    except RecursionError:
+        raise ValueError("JSON is nested too deeply") from None
+
+
+def decode(value: Json) -> Json:
+    """Take one layer of JSON encoding off a value. Text that is not an object, list, string or null stays text."""
+    if type(value) is not str or not (value.lstrip().startswith(("{", "[", '"')) or value == "null"):
+        return value
+    try:
+        return loads(value)
+    except ValueError:
+        return value
+
+
+def dumps(value: Json) -> bytes:
+    """Compact JSON as UTF-8."""
+    try:
+        return orjson.dumps(value)
+    except TypeError:  # a lone surrogate, or an integer past 64 bits
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return _LONE_SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def to_text(value: Json) -> str:
+    """A string as it is, anything else as compact JSON."""
+    return value if isinstance(value, str) else dumps(value).decode()

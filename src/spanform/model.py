@@ -1,0 +1,219 @@
+"""The normalized result: messages, their seven kinds of part, tool definitions and token usage."""
+
+from dataclasses import dataclass, field
+from typing import Final, Literal
+
+from spanform.jsontext import Json, JsonObject
+
+Role = Literal["system", "user", "assistant", "tool"]
+Side = Literal["input", "output"]
+FinishType = Literal["stop", "length", "tool-calls", "content-filter", "error", "other", "unknown"]
+ReasoningKind = Literal["text", "redacted", "encrypted", "data"]
+FileKind = Literal["url", "base64", "reference"]
+
+_REASONING_FIELD: Final = {"text": "text", "redacted": "data", "encrypted": "data", "data": "value"}
+_FILE_FIELD: Final = {"url": "url", "base64": "data", "reference": "id"}
+
+
+def with_optional(required: JsonObject, **optional: Json) -> JsonObject:
+    """Add the optional fields that have a value."""
+    for name, value in optional.items():
+        if value is not None:
+            required[name] = value
+    return required
+
+
+@dataclass(slots=True)
+class Text:
+    text: str
+    refusal: bool = False
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        fields = {"type": "text", "text": self.text}
+        return with_optional(fields, refusal=self.refusal or None, providerMetadata=self.metadata)
+
+
+@dataclass(slots=True)
+class Reasoning:
+    kind: ReasoningKind
+    value: Json  # the text, the opaque payload or the structured value
+    signature: str | None = None
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        content = with_optional({"kind": self.kind, _REASONING_FIELD[self.kind]: self.value}, signature=self.signature)
+        return with_optional({"type": "reasoning", "content": content}, providerMetadata=self.metadata)
+
+
+@dataclass(slots=True)
+class ToolCall:
+    id: str | None
+    name: str
+    input: Json
+    tool_type: str | None = None
+    provider_executed: bool | None = None
+    invalid: bool = False
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        return with_optional(
+            {"type": "tool-call", "toolCallId": self.id, "toolName": self.name, "input": self.input},
+            toolType=self.tool_type,
+            providerExecuted=self.provider_executed,
+            invalid=self.invalid or None,
+            providerMetadata=self.metadata,
+        )
+
+
+@dataclass(slots=True)
+class ToolResult:
+    id: str | None
+    output: Json
+    name: str | None = None
+    is_error: bool | None = None
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        fields = {"type": "tool-result", "toolCallId": self.id, "output": self.output}
+        return with_optional(fields, toolName=self.name, isError=self.is_error, providerMetadata=self.metadata)
+
+
+@dataclass(slots=True)
+class File:
+    kind: FileKind
+    content: str  # the URL, the base64 payload or the id
+    media_type: str | None = None
+    filename: str | None = None
+    reasoning: bool = False
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        return with_optional(
+            {"type": "file", "content": {"kind": self.kind, _FILE_FIELD[self.kind]: self.content}},
+            mediaType=self.media_type,
+            filename=self.filename,
+            reasoning=self.reasoning or None,
+            providerMetadata=self.metadata,
+        )
+
+
+@dataclass(slots=True)
+class Data:
+    """A structured value with no type of its own."""
+
+    value: Json
+    name: str | None = None
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        return with_optional({"type": "data", "value": self.value}, name=self.name, providerMetadata=self.metadata)
+
+
+@dataclass(slots=True)
+class Custom:
+    """A typed block that has no mapping, kept whole."""
+
+    kind: str
+    value: Json
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        return with_optional({"type": "custom", "kind": self.kind, "value": self.value}, providerMetadata=self.metadata)
+
+
+Part = Text | Reasoning | ToolCall | ToolResult | File | Data | Custom
+
+
+@dataclass(slots=True)
+class FinishReason:
+    type: FinishType
+    raw: Json
+
+    def to_dict(self) -> JsonObject:
+        return {"type": self.type, "raw": self.raw}
+
+
+@dataclass(slots=True)
+class Message:
+    role: Role
+    parts: list[Part]
+    source: Side
+    id: str | None = None
+    sender_name: str | None = None
+    finish_reason: FinishReason | None = None
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        return with_optional(
+            {"role": self.role, "parts": [part.to_dict() for part in self.parts], "source": self.source},
+            id=self.id,
+            senderName=self.sender_name,
+            finishReason=self.finish_reason.to_dict() if self.finish_reason else None,
+            providerMetadata=self.metadata,
+        )
+
+
+@dataclass(slots=True)
+class ToolDefinition:
+    name: str
+    description: str | None = None
+    input_schema: Json = None
+    type: str | None = None
+    metadata: JsonObject | None = None
+
+    def to_dict(self) -> JsonObject:
+        return with_optional(
+            {"name": self.name},
+            description=self.description,
+            inputSchema=self.input_schema,
+            type=self.type,
+            providerMetadata=self.metadata,
+        )
+
+
+@dataclass(slots=True)
+class NormalizedIO:
+    """One span's conversation: all input messages, then all output messages."""
+
+    messages: list[Message]
+    tool_definitions: list[ToolDefinition]
+    span: JsonObject  # the raw `input`, `output` and `metadata`
+    # The input's top-level fields beside the conversation, such as `temperature`. Not part of the JSON form.
+    additional_input: JsonObject = field(default_factory=dict)
+
+    def to_dict(self) -> JsonObject:
+        return {
+            "messages": [message.to_dict() for message in self.messages],
+            "toolDefinitions": [definition.to_dict() for definition in self.tool_definitions],
+            "span": self.span,
+        }
+
+
+@dataclass(slots=True)
+class Usage:
+    """Token counts. The two totals already include the three break-outs; None means not reported."""
+
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    provider: str | None = None
+    model: str | None = None
+    operation: str | None = None
+    source: str = "span"
+
+    def to_dict(self) -> JsonObject:
+        return with_optional(
+            {},
+            provider=self.provider,
+            model=self.model,
+            inputTokens=self.input_tokens,
+            outputTokens=self.output_tokens,
+            cacheReadTokens=self.cache_read_tokens,
+            cacheWriteTokens=self.cache_write_tokens,
+            reasoningTokens=self.reasoning_tokens,
+            operation=self.operation,
+            source=self.source,
+        )

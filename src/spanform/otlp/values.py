@@ -1,0 +1,57 @@
+"""OTLP attribute values as plain Python values, and back."""
+
+import base64
+import math
+from collections.abc import Iterable
+
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+
+from spanform.jsontext import Json, JsonObject
+
+
+def plain(value: AnyValue) -> Json:
+    """The value as JSON data: bytes become base64 text, NaN and the infinities their names."""
+    kind = value.WhichOneof("value")
+    if kind == "string_value":
+        return value.string_value
+    if kind == "int_value":
+        return value.int_value
+    if kind == "kvlist_value":
+        return attributes(value.kvlist_value.values)
+    if kind == "array_value":
+        return [plain(item) for item in value.array_value.values]
+    if kind == "bool_value":
+        return value.bool_value
+    if kind == "double_value":
+        number = value.double_value
+        if math.isfinite(number):
+            return number
+        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+    if kind == "bytes_value":
+        return base64.b64encode(value.bytes_value).decode()
+    return None
+
+
+def attributes(pairs: Iterable[KeyValue]) -> JsonObject:
+    """The pairs as a dict. If a key repeats, the last value counts."""
+    return {pair.key: plain(pair.value) for pair in pairs}
+
+
+def any_value(value: Json) -> AnyValue:
+    if isinstance(value, str):
+        return AnyValue(string_value=value)
+    if isinstance(value, bool):
+        return AnyValue(bool_value=value)
+    if isinstance(value, int):
+        return AnyValue(int_value=value)
+    if isinstance(value, float):
+        return AnyValue(double_value=value)
+    if isinstance(value, list):
+        return AnyValue(array_value={"values": [any_value(item) for item in value]})
+    if isinstance(value, dict):
+        return AnyValue(kvlist_value={"values": key_values(value)})
+    return AnyValue()
+
+
+def key_values(values: JsonObject) -> list[KeyValue]:
+    return [KeyValue(key=key, value=any_value(value)) for key, value in values.items()]

@@ -1,0 +1,40 @@
+"""The whole core as one function without I/O. The service's workers and the command line both call it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+from spanform.enrich.logs import ContentRecord, JoinedLogs, content_records
+from spanform.enrich.settings import EnrichSettings
+from spanform.enrich.tally import Tally
+from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
+from spanform.policy import Policy, apply_policy
+
+
+class Output(NamedTuple):
+    payload: bytes  # the very object that came in, if nothing changed
+    items: int
+
+
+@dataclass(slots=True)
+class Processed:
+    items: int  # spans, log records or data points received
+    outputs: list[Output]  # one for each policy, in order
+    tally: Tally = field(default_factory=Tally)
+    content_records: list[ContentRecord] = field(default_factory=list)
+
+
+def process(
+    signal: Signal, payload: bytes, settings: EnrichSettings, policies: Sequence[Policy], logs: JoinedLogs
+) -> Processed:
+    """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError."""
+    request = REQUEST_TYPES[signal].FromString(payload)
+    items = count_items(request)
+    processed = Processed(items, [Output(*apply_policy(signal, payload, items, policy)) for policy in policies])
+    if isinstance(request, ExportLogsServiceRequest):
+        processed.content_records = list(content_records(request))
+    elif signal == "traces":
+        processed.tally.passed_through = items
+    return processed
