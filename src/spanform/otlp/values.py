@@ -4,7 +4,7 @@ import base64
 import math
 from collections.abc import Iterable
 
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue, KeyValueList
 
 from spanform.jsontext import Json, JsonObject
 
@@ -47,9 +47,9 @@ def any_value(value: Json) -> AnyValue:
     if isinstance(value, float):
         return AnyValue(double_value=value)
     if isinstance(value, list):
-        return AnyValue(array_value={"values": [any_value(item) for item in value]})
+        return AnyValue(array_value=ArrayValue(values=[any_value(item) for item in value]))
     if isinstance(value, dict):
-        return AnyValue(kvlist_value={"values": key_values(value)})
+        return AnyValue(kvlist_value=KeyValueList(values=key_values(value)))
     return AnyValue()
 
 
