@@ -1,0 +1,45 @@
+"""The base of every section of the configuration, and the value types that they share."""
+
+import re
+from typing import Annotated, Final
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, SecretStr, model_validator
+
+MIB: Final = 1024 * 1024
+
+_SECONDS: Final = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
+_DURATION_TERM: Final = re.compile(rf"(\d+(?:\.\d+)?)({'|'.join(_SECONDS)})")
+
+
+class ConfigError(Exception):
+    """A setting cannot be used. The message names it, and is all that the user needs to see."""
+
+
+class Section(BaseModel):
+    """Unknown keys are refused. The docstring under a field is its entry in the key reference."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_key_means_defaults(cls, value: object) -> object:
+        return {} if value is None else value
+
+
+def _seconds(value: object) -> float:
+    text = str(value)
+    if text != "0" and (not text or _DURATION_TERM.sub("", text)):
+        raise ValueError("expected a duration with a unit, such as 500ms, 5s or 1m30s")
+    return sum(float(number) * _SECONDS[unit] for number, unit in _DURATION_TERM.findall(text))
+
+
+Duration = Annotated[float, BeforeValidator(_seconds), "duration"]  # written `5s`, held in seconds
+Size = Annotated[int, ByteSize, Field(gt=0), AfterValidator(int), "size"]  # written `65536` or `64KiB`, held in bytes
+Secret = SecretStr  # prints as asterisks; read it with get_secret_value()
