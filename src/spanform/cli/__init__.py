@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from spanform.cli import normalize
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -25,3 +27,6 @@ def _main(
     _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")] = False,
 ) -> None:
     """Give every LLM span standard GenAI messages, correct usage and cost."""
+
+
+app.command()(normalize.normalize)

@@ -1,0 +1,56 @@
+"""Inputs, output and errors, alike for every command."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+import typer
+
+
+def fail(message: str) -> NoReturn:
+    """End the command with exit code 2."""
+    print(f"spanform: {message}", file=sys.stderr)
+    raise typer.Exit(2)
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    """Turn a file that cannot be read or written into one message, and a closed pipe into silence."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits
+        raise typer.Exit(141) from None  # what a shell reports for SIGPIPE
+    except OSError as error:
+        reason = error.strerror or str(error)
+        fail(f"{error.filename}: {reason}" if error.filename else reason)
+
+
+@contextmanager
+def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[BinaryIO]:
+    """The file, or standard output. A file is emptied only if the inputs can be read and it is none of them."""
+    for source in inputs:
+        if str(source) != "-" and not source.is_fifo():  # opening a named pipe would use up its writer
+            source.open("rb").close()
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    if path.is_file() and any(os.path.samestat(path.stat(), _status(source)) for source in inputs):
+        fail(f"{path} is also an input; write to another file")
+    with path.open("wb") as output:
+        yield output
+
+
+def file_size(path: Path) -> int | None:
+    """The size of an input that can be read twice. None for standard input and pipes."""
+    status = _status(path)
+    return status.st_size if stat.S_ISREG(status.st_mode) and str(path) != "-" else None
+
+
+def _status(path: Path) -> os.stat_result:
+    return os.fstat(sys.stdin.fileno()) if str(path) == "-" else path.stat()
