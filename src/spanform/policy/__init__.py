@@ -1,18 +1,17 @@
 """The last stage: what each exporter may see."""
 
-from dataclasses import dataclass
+from typing import Final
 
 from spanform.otlp.signals import Signal
+from spanform.policy.settings import Limits, Policy, Redaction
 
+__all__ = ["WARNINGS", "Limits", "Policy", "Redaction", "apply_policy"]
 
-@dataclass(frozen=True, slots=True)
-class Policy:
-    keep: tuple[str, ...] = ()  # globs of the originals that stay; `originals: keep` is ("*",)
-
-    @property
-    def restricts_content(self) -> bool:
-        """Whether a request must not leave without having passed this policy."""
-        return False
+WARNINGS: Final = {
+    "content.truncated": "Content was shortened to fit a size limit.",
+    "content.media_replaced": "Inline media was replaced by its type, size and SHA-256.",
+    "content.withheld": "The content could not be checked against the content policy, so it was removed.",
+}
 
 
 def apply_policy(signal: Signal, payload: bytes, items: int, policy: Policy) -> tuple[bytes, int]:

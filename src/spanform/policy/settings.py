@@ -1,0 +1,37 @@
+"""What a user can say about an exporter's content. Plain values, so that they can be sent to a worker."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+DetectorName = Literal["email", "phone", "payment_card", "iban", "api_key", "bearer_token"]
+
+
+@dataclass(frozen=True, slots=True)
+class Redaction:
+    detectors: tuple[DetectorName, ...] = ()
+    patterns: tuple[tuple[str, str], ...] = ()  # a name for the label, and an RE2 expression
+    keys: tuple[str, ...] = ()  # names of JSON keys whose whole value is replaced
+    hash_key: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    part: int | None = None  # bytes
+    attribute: int | None = None
+    digest_media: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    keep: tuple[str, ...] = ()  # globs of the originals that stay; `originals: keep` is ("*",)
+    redaction: Redaction | None = None
+    no_content: bool = False
+    genai_only: bool = False
+    drop: tuple[str, ...] = ()  # globs of attributes that are removed from GenAI spans
+    spare: tuple[str, ...] = ()  # the user's own keep list, which unlike `originals: keep` wins over `drop`
+    limits: Limits | None = None
+
+    @property
+    def restricts_content(self) -> bool:
+        """Whether a request must not leave without having passed this policy."""
+        return bool(self.redaction or self.no_content or self.genai_only or self.drop or self.limits)
