@@ -1,0 +1,76 @@
+"""OpenInference messages, once their dotted keys are rebuilt into objects."""
+
+import re
+from collections.abc import Iterator
+from typing import Final
+
+from spanform.jsontext import Json, JsonObject
+from spanform.model import Part, Reasoning
+from spanform.normalizer.convention import Convention
+from spanform.normalizer.fields import Fields, dig
+from spanform.normalizer.media import first_file
+from spanform.normalizer.parts import cited_text, reasoning, tool_call
+
+_TOOL_KEY: Final = re.compile(r"llm\.tools\.([0-9]{1,18})\.tool\.json_schema")
+
+
+def _contents(item: JsonObject) -> list[JsonObject] | None:
+    entries = item["contents"]
+    if not isinstance(entries, list) or not any(dig(e, "message_content") or dig(e, "tool_call") for e in entries):
+        return None
+    message = {name: value for name, value in item.items() if name != "contents"}
+    texts = [text for entry in entries if isinstance(text := dig(entry, "message_content", "text"), str)]
+    content = item.get("content")
+    if content is not None and content not in (*texts, "".join(texts), "\n".join(texts)):
+        entries = [content, *entries]
+    if item.get("tool_call_id") is not None and len(entries) == len(texts):
+        entries = [{"type": "text", "text": text} for text in texts]
+    return [message | {"content": entries}]
+
+
+def _legacy_call(item: JsonObject) -> list[JsonObject]:
+    message = dict(item)
+    name, arguments = message.pop("function_call_name"), message.pop("function_call_arguments_json", None)
+    return [{"content": None, **message, "function_call": {"name": name, "arguments": arguments}}]
+
+
+def _call(block: JsonObject) -> list[Part] | None:
+    fields = Fields(block).open("tool_call").open("function")
+    if fields.left.get("message_content") == {"type": "tool_use"}:
+        del fields.left["message_content"]
+    return tool_call(fields.take("id"), fields.take("name"), fields.take("arguments"), fields, "function")
+
+
+def _content(block: JsonObject) -> list[Part] | None:
+    fields = Fields(block).open("message_content")
+    kind = fields.take("type")
+    if kind == "image":
+        image = fields.take("image")
+        fields.left["url"] = dig(image, "image", "url") or dig(image, "url")
+        return first_file(fields, {"url": "url"}, modality="image")
+    text = fields.take_string("text")
+    if kind in ("text", None):
+        return cited_text(text or "", fields) if text or not fields.left else None
+    if kind != "reasoning":
+        return None
+    redacted, encrypted = fields.take_string("data"), fields.take_string("encrypted_content")
+    parts = reasoning(text, fields, fields.take_string("signature"))
+    if redacted:
+        parts.append(Reasoning("redacted", redacted))
+    if encrypted:
+        parts.append(Reasoning("encrypted", encrypted))
+    return parts
+
+
+def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]:
+    numbered = [(int(found[1]), key) for key in attributes if (found := _TOOL_KEY.fullmatch(key))]
+    for _, key in sorted(numbered):
+        yield [attributes[key]], [key]
+
+
+CONVENTION: Final = Convention(
+    "openinference",
+    unwrappers={"contents": _contents, "function_call_name": _legacy_call},
+    keyed_blocks={"tool_call": _call, "message_content": _content},
+    attribute_tools=_attribute_tools,
+)

@@ -1,0 +1,104 @@
+"""OpenTelemetry GenAI messages, as Microsoft Agent Framework and spanform itself also write them."""
+
+from collections.abc import Iterator
+from typing import Final
+
+from spanform.jsontext import Json, JsonObject
+from spanform.model import Custom, Data, File, Part, Reasoning, ToolCall, ToolResult
+from spanform.normalizer.convention import Convention
+from spanform.normalizer.fields import Fields, dig
+from spanform.normalizer.media import first_file
+from spanform.normalizer.parts import reasoning, tool_call, tool_result
+
+
+def _call(block: JsonObject) -> list[Part] | None:
+    fields = Fields(block)
+    on_server = block["type"] == "server_tool_call"
+    invalid = fields.take_flag("invalid")
+    parts = tool_call(
+        fields.take("toolCallId", "call_id", "id"),
+        fields.take("toolName", "name"),
+        fields.take("server_tool_call", "input", "arguments", "args"),
+        fields,
+        fields.take_string("tool_type") or block["type"],
+        on_server or fields.take_flag("provider_executed"),
+    )
+    if invalid and parts and isinstance(parts[0], ToolCall):
+        parts[0].invalid = True
+    return parts
+
+
+def _result(block: JsonObject) -> list[Part]:
+    fields = Fields(block)
+    parts = tool_result(
+        fields.take("toolCallId", "tool_use_id", "call_id", "id"),
+        fields.take("server_tool_call_response", "output", "response", "result", "content"),
+        fields,
+        fields.take_string("toolName", "tool_name", "name"),
+        fields.take_flag("is_error", "isError"),
+    )
+    result = parts[0]
+    if isinstance(result, ToolResult) and dig(result.output, "type") == "function_result" and "result" in result.output:
+        envelope = Fields(result.output)  # Agent Framework
+        result.output = envelope.take("result")
+        envelope.take("call_id")
+        result.metadata = (envelope.remainder() or {}) | (result.metadata or {}) or None
+    return parts
+
+
+def _media(block: JsonObject) -> list[Part] | None:
+    fields = Fields(block)
+    media_type, modality = fields.take_string("mime_type"), fields.take_string("modality")
+    in_reasoning = fields.take_flag("reasoning")
+    parts = first_file(fields, {"content": "base64", "uri": "url", "file_id": "reference"}, media_type, modality)
+    if in_reasoning and parts and isinstance(parts[0], File):
+        parts[0].reasoning = True
+    return parts
+
+
+def _reasoning_payload(block: JsonObject) -> list[Part] | None:
+    fields = Fields(block)
+    kind = block.get("kind")
+    if kind not in ("redacted", "encrypted", "data") or block.get("content"):
+        return reasoning(fields.take("content", "text"), fields)
+    fields.take("kind")
+    fields.take("content")
+    return [Reasoning(kind, fields.take("data", "value"), None, fields.remainder())]
+
+
+def _data(block: JsonObject) -> list[Part] | None:
+    if (
+        "value" not in block
+        or not block.keys() <= {"type", "value", "name"}
+        or not isinstance(block.get("name", ""), str)
+    ):
+        return None
+    return [Data(block["value"], block.get("name"))]
+
+
+def _custom(block: JsonObject) -> list[Part] | None:
+    is_ours = block.keys() == {"type", "kind", "value"} and isinstance(block["kind"], str)
+    return [Custom(block["kind"], block["value"])] if is_ours else None
+
+
+def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]:
+    if "gen_ai.tool.definitions" in attributes:
+        yield attributes["gen_ai.tool.definitions"], ["gen_ai.tool.definitions"]
+
+
+CONVENTION: Final = Convention(
+    "otel",
+    typed_blocks={
+        "tool_call": _call,
+        "server_tool_call": _call,
+        "tool_call_response": _result,
+        "server_tool_call_response": _result,
+        "blob": _media,
+        "uri": _media,
+        "file": _media,
+        "reasoning": _reasoning_payload,
+        "data": _data,
+        "custom": _custom,
+    },
+    attribute_tools=_attribute_tools,
+)

@@ -1,0 +1,134 @@
+"""Finding the one conversation in an input or output value."""
+
+from dataclasses import dataclass
+from typing import Final
+
+from spanform.jsontext import Json, JsonObject, decode
+from spanform.model import Custom, Data, FinishReason, Message, Part, Side, ToolCall
+from spanform.normalizer.blocks import BLOCK_TABLES
+from spanform.normalizer.content import call_identity, read_content
+from spanform.normalizer.convention import Claim, Layout, Path
+from spanform.normalizer.conventions import CONVENTIONS, GENERIC
+from spanform.normalizer.definitions import Toolbox
+from spanform.normalizer.fields import FINISH_FIELDS, answer, dig, stated_finish
+from spanform.normalizer.finish import finish_reason
+from spanform.normalizer.messages import MessageReader, is_message_like
+
+_CLAIMS: Final = {
+    "input": [(convention.name, convention.claim_input) for convention in CONVENTIONS if convention.claim_input],
+    "output": [(convention.name, convention.claim_output) for convention in CONVENTIONS if convention.claim_output],
+}
+_SYSTEM_PROMPTS: Final = [path for convention in CONVENTIONS for path in convention.system_prompts]
+_TOOL_CARRIERS: Final = [path for convention in CONVENTIONS for path in convention.tool_carriers]
+# Where a response is itself the message, these describe the call and not what was said.
+_RESPONSE_FIELDS: Final = ("model", "model_version", "usage", "usage_metadata")
+
+
+@dataclass(slots=True)
+class Conversation:
+    """One side, read."""
+
+    messages: list[Message]
+    rest: JsonObject  # the top-level fields beside the messages, the system prompt and the tools
+    layout: Layout
+    silent_reasons: list[FinishReason]  # of answers that have no parts
+    is_chat: bool  # it was written as messages, and is not just some value that we could show as one
+    lossy: bool  # something that may be content is in neither `messages` nor `rest`
+
+
+def read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
+    """Read a decoded value. Tool definitions go to `tools`."""
+    if isinstance(value, dict):
+        for name, read_claim in _CLAIMS[side]:
+            if (claim := read_claim(value)) is not None:
+                return _read_claim(value, claim, MessageReader(side, BLOCK_TABLES[name], tools))
+    reader = MessageReader(side, BLOCK_TABLES[GENERIC.name], tools)
+    rest: JsonObject = {}
+    if not isinstance(value, dict):
+        reader.read(_flatten(value) if isinstance(value, list) else [value])
+    elif isinstance(messages := decode(value.get("messages")), list):
+        return _read_claim(value, Claim("messages", _flatten(messages)), reader)
+    elif is_message_like(value):
+        rest = {name: value[name] for name in _RESPONSE_FIELDS if name in value}
+        reader.read([{name: field for name, field in value.items() if name not in rest} if rest else value])
+    elif isinstance(value.get("message"), dict):
+        rest = {name: field for name, field in value.items() if name != "message" and name not in FINISH_FIELDS}
+        reader.read([answer(value["message"], stated_finish(value))])
+    else:
+        _take_tools(dict(value), tools)
+        reader.read([value])
+    return _finish(reader, rest, "unknown", is_chat=reader.saw_role and not reader.guessed_role)
+
+
+def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conversation:
+    rest = dict(root)
+    _take_tools(rest, reader.tools)
+    if claim.unread is None:
+        rest.pop(claim.key, None)
+    else:
+        rest[claim.key] = claim.unread
+    reader.read(claim.items)
+    messages = reader.messages
+    is_chat = all(isinstance(item, dict) for item in claim.items) and (
+        bool(reader.silent_reasons) or any(not isinstance(message.parts[0], (Data, Custom)) for message in messages)
+    )
+    if reader.side == "input" and not any(message.role == "system" for message in messages):
+        for path in [claim.system_prompt, *_SYSTEM_PROMPTS] if claim.system_prompt else _SYSTEM_PROMPTS:
+            if path[0] in rest and (parts := _system_parts(dig(rest, *path), reader)):
+                messages.insert(0, Message("system", parts, "input"))
+                _remove(rest, path)
+                break
+    if (reason := finish_reason(claim.finish_reason)) is not None:
+        if messages:
+            messages[-1].finish_reason = reason
+        else:
+            reader.silent_reasons.append(reason)
+    return _finish(reader, rest, claim.layout, is_chat)
+
+
+def _finish(reader: MessageReader, rest: JsonObject, layout: Layout, is_chat: bool) -> Conversation:
+    messages = _without_repeated_calls(reader.messages) if reader.side == "output" else reader.messages
+    return Conversation(messages, rest, layout, reader.silent_reasons, is_chat, reader.lossy)
+
+
+def _flatten(items: list[Json]) -> list[Json]:
+    """LangChain sends a batch: a list of lists of messages."""
+    if items and all(isinstance(item, list) for item in items):
+        return [inner for item in items for inner in item]
+    return items
+
+
+def _system_parts(prompt: Json, reader: MessageReader) -> list[Part]:
+    if isinstance(prompt, dict):
+        prompt = prompt.get("parts") or prompt.get("content") or prompt
+    return read_content(prompt, reader.table) if isinstance(prompt, (str, list, dict)) and prompt else []
+
+
+def _take_tools(rest: JsonObject, tools: Toolbox) -> None:
+    for path in _TOOL_CARRIERS:
+        if path[0] in rest and (carrier := dig(rest, *path)) is not None and tools.add(carrier):
+            _remove(rest, path)
+
+
+def _remove(fields: JsonObject, path: Path) -> None:
+    """Remove a nested field, copying the objects on the way, which are the caller's."""
+    name = path[0]
+    if len(path) > 1:
+        fields[name] = dict(fields[name])
+        _remove(fields[name], path[1:])
+    if len(path) == 1 or not fields[name]:
+        del fields[name]
+
+
+def _without_repeated_calls(messages: list[Message]) -> list[Message]:
+    seen: set[str | bytes] = set()
+    for message in messages:
+        parts: list[Part] = []
+        for part in message.parts:
+            if isinstance(part, ToolCall):
+                if (identity := call_identity(part)) in seen:
+                    continue
+                seen.add(identity)
+            parts.append(part)
+        message.parts = parts
+    return [message for message in messages if message.parts]
