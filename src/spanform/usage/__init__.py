@@ -1,1 +1,1 @@
-"""."""
+"""Token counts from raw provider responses, and what they cost."""
