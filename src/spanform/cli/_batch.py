@@ -23,7 +23,7 @@ from spanform.otlp.files import BadLine, FileRequest, open_input, parse_lines, r
 from spanform.otlp.signals import Request, Signal
 from spanform.pipeline import process
 from spanform.policy import Policy
-from spanform.service.repeats import numbered
+from spanform.service.log_content import numbered
 
 
 class Result(NamedTuple):
