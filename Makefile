@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint e2e bench
 
 run: $(VENV)/.installed
 	$(BIN)/spanform serve --ui
@@ -16,6 +16,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+e2e: $(VENV)/.e2e
+	$(BIN)/python -m e2e.tools
+	$(BIN)/pytest -q e2e
+
+# Options go in ARGS: make bench ARGS=--help
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install -q -c constraints.txt -e .
@@ -23,4 +31,8 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 $(VENV)/.dev: $(VENV)/.installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@
+
+$(VENV)/.e2e: $(VENV)/.dev
+	$(BIN)/pip install -q -c constraints.txt -e '.[e2e]'
 	touch $@
