@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spanform.cli import normalize
+from spanform.cli import normalize, usage
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -30,3 +30,4 @@ def _main(
 
 
 app.command()(normalize.normalize)
+app.command()(usage.usage)

@@ -23,7 +23,7 @@ from spanform.otlp.files import BadLine, FileRequest, open_input, parse_lines, r
 from spanform.otlp.signals import Request, Signal
 from spanform.pipeline import process
 from spanform.policy import Policy
-from spanform.service.log_content import numbered
+from spanform.service.log_content import LOGGING_SCOPES, numbered
 
 
 class Result(NamedTuple):
@@ -81,7 +81,7 @@ class Batch:
                         store.add(found.request)
                     if not held:
                         result = self._process(found, store)
-                        if not (pipes and (result.tally.lacking or result.logs)):
+                        if not (pipes and _may_get_logs(found.request, result)):
                             yield result
                             continue
                     pickle.dump(found, waiting)
@@ -95,6 +95,14 @@ class Batch:
         logs = store.lookup(found.request)
         processed = process(found.signal, before, self._settings, [self._policy], logs)
         return Result(found.signal, before, processed.outputs[0].payload, logs, processed.tally)
+
+
+def _may_get_logs(request: Request, result: Result) -> bool:
+    """Logs can also add to a span that looks complete, such as its tool definitions."""
+    if not isinstance(request, ExportTraceServiceRequest):
+        return False
+    scopes = (scope.scope.name for resource in request.resource_spans for scope in resource.scope_spans)
+    return bool(result.tally.lacking or result.logs) or any(name.startswith(LOGGING_SCOPES) for name in scopes)
 
 
 def _mentions_logs(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """Calls, tokens and cost as Prometheus metrics, with a bound on the series that users' spans can create."""
 
+import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
@@ -43,7 +44,8 @@ class _Series:
 
     def add(self, totals: CallTotals) -> None:
         for name in _SUMMED:
-            self.sums[name] += max(getattr(totals, name), 0)
+            if 0 < (amount := getattr(totals, name)) < math.inf:  # an emitter's own cost may be anything
+                self.sums[name] += amount
         for reason in totals.finish_reasons:
             self.finish_reasons[reason if reason in _FINISH_REASONS else "other"] += 1
         for seconds in totals.durations:

@@ -19,7 +19,8 @@ from spanform.service.log_content import LOGGING_SCOPES, numbered
 from spanform.service.log_store import LogStore, Slot
 
 _MAX_SENDERS: Final = 10_000
-_REST: Final = 60.0  # seconds
+_REST: Final = 60.0  # seconds without waiting, for a sender whose waits keep timing out
+_GRACE: Final = 2.0  # seconds after the wait in which records that came meanwhile are still taken up
 
 
 @dataclass(slots=True)
@@ -94,21 +95,22 @@ class LogJoin(Collector):
 
         All waits of one request end the configured time after `started`, or at `deadline`; both are `time.monotonic`.
         """
-        if not lacking:
+        now = self._clock()
+        if not lacking or now > started + self._wait + _GRACE:
             return {}
 
         def has_news(key: bytes) -> bool:
             return self._store.count((tenant, key)) > len(had.get(key, ()))
 
-        now = self._clock()
+        seconds = min(started + self._wait, deadline) - now
         awaited = [
             (sender, keys)
             for sender, keys in self._known_senders(tenant, lacking)
-            if self._wait and sender.logs_seen and sender.rests_until <= now
+            if seconds > 0 and sender.logs_seen and sender.rests_until <= now
         ]
         waiter = _Waiter({(tenant, key) for _, keys in awaited for key in keys if not has_news(key)})
         if waiter.missing:
-            await self._until_done(waiter, min(started + self._wait, deadline) - now)
+            await self._until_done(waiter, seconds)
             self._waits["timeout" if waiter.missing else "arrived"] += 1
             for sender, keys in awaited:
                 if any((tenant, key) in waiter.missing for key in keys):
