@@ -1,6 +1,7 @@
 """spanform: one normalized form for the spans of every LLM instrumentation."""
 
 from spanform.model import Usage
+from spanform.projections.chatml import to_chatml
 from spanform.usage.errors import (
     AmbiguousUsageError,
     InvalidCountError,
@@ -21,4 +22,5 @@ __all__ = [
     "UsageError",
     "normalize_usage",
     "normalize_usage_many",
+    "to_chatml",
 ]
