@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spanform.cli import normalize, usage
+from spanform.cli import normalize, send, serve, usage, validate
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -29,5 +29,8 @@ def _main(
     """Give every LLM span standard GenAI messages, correct usage and cost."""
 
 
+app.command()(serve.serve)
+app.command()(validate.validate)
+app.command()(send.send)
 app.command()(normalize.normalize)
 app.command()(usage.usage)

@@ -1,0 +1,53 @@
+"""`spanform serve`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from spanform.cli._streams import fail
+
+
+def serve(
+    config: Annotated[Path | None, typer.Option("--config", "-c", metavar="FILE", help="A YAML configuration.")] = None,
+    grpc: Annotated[
+        str | None, typer.Option("--grpc", metavar="HOST:PORT", help="Take OTLP/gRPC here.  [default: localhost:4317]")
+    ] = None,
+    http: Annotated[
+        str | None, typer.Option("--http", metavar="HOST:PORT", help="Take OTLP/HTTP here.  [default: localhost:4318]")
+    ] = None,
+    admin: Annotated[
+        str | None, typer.Option("--admin", metavar="HOST:PORT", help="Metrics and health.  [default: localhost:9464]")
+    ] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            "--to", metavar="ENDPOINT", help="Forward to grpc://HOST:PORT, grpcs://HOST:PORT or an http(s):// base URL."
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", min=1, max=256, help="Worker processes.  [default: usable CPUs]")
+    ] = None,
+) -> None:
+    """Receive OTLP, normalize the GenAI spans, and forward everything.
+
+    Flags override the file. Naming only one of --grpc and --http leaves the other off, unless the file lists it.
+    With no exporter, a line is printed for each GenAI span.
+    """
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would write to our log, unstructured and unlimited
+    import asyncio
+
+    from spanform.config import ConfigError, load_config
+    from spanform.config.checks import check_for_serving
+    from spanform.config.flags import with_flags
+    from spanform.service import app, log
+    from spanform.service.failure import Failure
+
+    log.configure()
+    try:
+        settings = with_flags(load_config(config), grpc=grpc, http=http, admin=admin, to=to, workers=workers)
+        check_for_serving(settings)
+        asyncio.run(app.serve(settings))
+    except (ConfigError, Failure) as error:
+        fail(str(error))

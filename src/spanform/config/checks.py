@@ -1,0 +1,43 @@
+"""Checks that matter only where the service runs, so that its file also serves the other commands."""
+
+from urllib.parse import urlsplit
+
+from spanform.config.base import ConfigError
+from spanform.config.exporters import ExporterConfig, GrpcExporterConfig, HttpExporterConfig, OtlpExporterConfig
+from spanform.config.network import Address, ClientTls, ServerTls
+from spanform.config.root import Config
+
+
+def check_for_serving(config: Config) -> None:
+    """Raises ConfigError for certificates that cannot be used, and for an exporter that points back at us."""
+    receivers = {name: receiver for name, receiver in config.receivers.otlp.protocols if receiver}
+    for name, receiver in receivers.items():
+        _check_tls(f"receivers.otlp.protocols.{name}", receiver.tls)
+    ours = {receiver.endpoint.local for receiver in receivers.values()}
+    for name, exporter in config.exporters.items():
+        if isinstance(exporter, OtlpExporterConfig) and exporter.tls != ClientTls():
+            _check_tls(f"exporters.{name}", exporter.tls)
+        for address in _addresses(exporter):
+            if any(_is_same(address.local, own) for own in ours):
+                raise ConfigError(
+                    f"exporters.{name}: {address} is this service's own receiver; change one of the ports"
+                )
+
+
+def _check_tls(key: str, tls: ServerTls | ClientTls | None) -> None:
+    try:
+        if tls:
+            tls.context()
+    except ConfigError as error:
+        raise ConfigError(f"{key}: {error}") from None
+
+
+def _addresses(exporter: ExporterConfig) -> list[Address]:
+    if isinstance(exporter, HttpExporterConfig):
+        return [Address(url.hostname or "", url.port or 0) for url in map(urlsplit, exporter.urls.values())]
+    return [exporter.address] if isinstance(exporter, GrpcExporterConfig) else []
+
+
+def _is_same(one: Address, other: Address) -> bool:
+    same_host = one.host == other.host or {one.host, other.host} == {"localhost", "127.0.0.1"}
+    return same_host and one.port == other.port != 0

@@ -1,0 +1,62 @@
+"""Command-line flags, laid over a file's settings."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from spanform.config.base import ConfigError
+from spanform.config.exporters import EXPORTER_TYPES, ExporterConfig
+from spanform.config.loader import problem
+from spanform.config.network import parse_address
+from spanform.config.receivers import GrpcReceiverConfig, HttpReceiverConfig, OtlpReceiver, Protocols, Receivers
+from spanform.config.root import AdminConfig, Config
+
+Listener = TypeVar("Listener", GrpcReceiverConfig, HttpReceiverConfig, AdminConfig)
+
+
+def with_flags(
+    config: Config, *, grpc: str | None, http: str | None, admin: str | None, to: str | None, workers: int | None
+) -> Config:
+    """Raises ConfigError."""
+    changes: dict[str, object] = {"workers": workers or config.workers}
+    if grpc is not None or http is not None:
+        # As in a file, naming one protocol leaves the other off, so no default port is taken unasked.
+        listed = (
+            config.receivers.otlp.protocols if "receivers" in config.model_fields_set else Protocols.model_construct()
+        )
+        protocols = Protocols(
+            grpc=listed.grpc if grpc is None else _at(listed.grpc or GrpcReceiverConfig(), "--grpc", grpc),
+            http=listed.http if http is None else _at(listed.http or HttpReceiverConfig(), "--http", http),
+        )
+        changes["receivers"] = Receivers(otlp=OtlpReceiver(protocols=protocols))
+    if admin is not None:
+        changes["admin"] = _at(config.admin, "--admin", admin)
+    if to is not None:
+        changes["exporters"] = dict([exporter_for(to, {})])
+    return config.model_copy(update=changes)
+
+
+def exporter_for(to: str, headers: Mapping[str, str]) -> tuple[str, ExporterConfig]:
+    """The name and settings of the exporter that `--to` describes. Raises ConfigError."""
+    scheme = to.partition("://")[0].lower()
+    if scheme not in ("grpc", "grpcs", "http", "https"):
+        raise ConfigError("--to: expected grpc://HOST:PORT, grpcs://HOST:PORT, or an http:// or https:// URL")
+    name = f"otlp_{scheme.removesuffix('s')}"
+    try:
+        whole_url = name == "otlp_http" and urlsplit(to).path.endswith("/v1/traces")
+        settings = {"traces_endpoint" if whole_url else "endpoint": to, "headers": headers}
+        return name, EXPORTER_TYPES[name].model_validate(settings)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ConfigError(f"{'--header' if 'headers' in first['loc'] else '--to'}: {problem(first)}") from None
+    except ValueError:
+        raise ConfigError("--to: not a URL") from None
+
+
+def _at(listener: Listener, flag: str, endpoint: str) -> Listener:
+    try:
+        return listener.model_copy(update={"endpoint": parse_address(endpoint)})
+    except ValueError as error:
+        raise ConfigError(f"{flag} {endpoint}: {error}") from None

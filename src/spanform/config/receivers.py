@@ -1,0 +1,71 @@
+"""Where and from whom requests are taken."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from spanform.config.base import MIB, Duration, Secret, Section, Size
+from spanform.config.network import Address, Endpoint, HeaderValue, ServerTls
+
+# A bare `grpc:` switches the protocol on, and a bare `auth:` must not switch authentication off.
+_Listed = BeforeValidator(lambda value: {} if value is None else value)
+
+
+def _not_empty(token: Secret) -> Secret:
+    if not token.get_secret_value():
+        raise ValueError("a token cannot be empty")
+    return token
+
+
+class Auth(Section):
+    bearer_tokens: tuple[Annotated[HeaderValue, AfterValidator(_not_empty)], ...] = Field(min_length=1)
+    """Senders must present one of these as `Authorization: Bearer TOKEN`."""
+
+
+class ServerParameters(Section):
+    max_connection_age: Duration = 120.0
+    """Ask senders to reconnect after this long, so that new replicas get traffic. `0` is never."""
+
+
+class Keepalive(Section):
+    server_parameters: ServerParameters = ServerParameters()
+
+
+class GrpcReceiverConfig(Section):
+    endpoint: Endpoint = Address("localhost", 4317)
+    """Where to listen. Port 0 takes a free port."""
+    tls: Annotated[ServerTls | None, _Listed] = None
+    auth: Annotated[Auth | None, _Listed] = None
+    max_recv_msg_size_mib: int = Field(default=64, gt=0, lt=2048)
+    """The largest request, before and after decompression."""
+    keepalive: Keepalive = Keepalive()
+
+
+class HttpReceiverConfig(Section):
+    endpoint: Endpoint = Address("localhost", 4318)
+    """Where to listen. Port 0 takes a free port."""
+    tls: Annotated[ServerTls | None, _Listed] = None
+    auth: Annotated[Auth | None, _Listed] = None
+    max_request_body_size: Size = 64 * MIB
+    """The largest request, before and after decompression."""
+    max_connection_age: Duration = 120.0
+    """Close a connection after the first reply past this age. `0` is never."""
+
+
+class Protocols(Section):
+    grpc: Annotated[GrpcReceiverConfig | None, _Listed] = None
+    http: Annotated[HttpReceiverConfig | None, _Listed] = None
+
+    @model_validator(mode="after")
+    def _one_is_listed(self) -> Self:
+        if not (self.grpc or self.http):
+            raise ValueError("list grpc, http or both")
+        return self
+
+
+class OtlpReceiver(Section):
+    protocols: Protocols = Protocols(grpc=GrpcReceiverConfig(), http=HttpReceiverConfig())
+
+
+class Receivers(Section):
+    otlp: OtlpReceiver = OtlpReceiver()

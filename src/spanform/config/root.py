@@ -1,0 +1,67 @@
+"""The whole configuration."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from spanform.config.base import MIB, Duration, Section, Size
+from spanform.config.exporters import Exporters
+from spanform.config.network import Address, Endpoint
+from spanform.config.policy import TopLevelPolicyConfig
+from spanform.config.receivers import Receivers
+from spanform.enrich.settings import EnrichSettings
+
+
+class AdminConfig(Section):
+    endpoint: Endpoint = Address("localhost", 9464)
+    """Where `/metrics`, `/healthz` and `/readyz` are served."""
+
+
+class ShutdownConfig(Section):
+    delay: Duration = 0.0
+    """How long requests are still taken after readiness has begun to fail."""
+    timeout: Duration = 20.0
+    """How long the requests in flight then have to finish."""
+
+
+class LogJoinConfig(Section):
+    max_size: Size = 64 * MIB
+    """Memory for log records whose spans may still come."""
+    max_age: Duration = 600.0
+    """How long a record is kept."""
+    wait: Duration = 2.0
+    """How long a request of spans may wait for its log records. `0` is never."""
+
+
+class MetricsConfig(Section):
+    max_label_sets: int = Field(default=500, gt=0)
+    """Combinations of service, provider, model and operation that get series of their own."""
+    max_label_length: int = Field(default=128, gt=0)
+    """Longer label values are cut."""
+
+
+class Config(TopLevelPolicyConfig):
+    receivers: Receivers = Receivers()
+    exporters: Exporters = Field(default_factory=dict)
+    admin: AdminConfig = AdminConfig()
+    workers: int | None = Field(default=None, gt=0, le=256)
+    """Worker processes. Unset means one for each CPU that the process may use."""
+    worker_timeout: Duration = Field(default=30.0, gt=0, le=3600)
+    """A worker that spends longer on one request is replaced."""
+    max_in_flight: Size = 32 * MIB
+    """For each signal, the bytes of unanswered requests beyond which new ones are refused with a retry delay."""
+    shutdown: ShutdownConfig = ShutdownConfig()
+    log_join: LogJoinConfig = LogJoinConfig()
+    metrics: MetricsConfig = MetricsConfig()
+
+    @model_validator(mode="after")
+    def _policies_can_be_followed(self) -> Self:
+        for name, exporter in self.exporters.items():
+            try:
+                self.policy(exporter)
+            except ValueError as error:
+                raise ValueError(f"exporters.{name}: {error}") from None
+        return self
+
+    def enrich_settings(self) -> EnrichSettings:
+        return EnrichSettings()

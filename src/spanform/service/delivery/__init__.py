@@ -1,0 +1,1 @@
+"""Getting batches to exporters: retrying, splitting, queueing, and deciding what the sender is told."""

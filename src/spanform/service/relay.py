@@ -1,0 +1,146 @@
+"""The path of a request between its receiver and its answer."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Final, NamedTuple
+
+from spanform.config import Config
+from spanform.config.base import MIB
+from spanform.enrich.logs import JoinedLogs
+from spanform.otlp.signals import REQUEST_TYPES, Signal
+from spanform.service.admission import Budget, Ticket, overloaded
+from spanform.service.delivery.fanout import Shipment, fan_out
+from spanform.service.delivery.route import Route
+from spanform.service.delivery.sender import Deadline
+from spanform.service.encoding import PROTOBUF
+from spanform.service.exporters.base import Batch, Headers, Rejection
+from spanform.service.failure import Failure
+from spanform.service.genai_metrics import GenAiMetrics
+from spanform.service.join import LogJoin
+from spanform.service.metrics import Metrics
+from spanform.service.workers.job import Body, Prepared, read_span_keys
+from spanform.service.workers.pool import WorkerPool
+
+_LOSSES_TO_SKIP: Final = 2  # workers that a request may cost before it goes on unenriched
+_LOSSES_TO_REJECT: Final = 4
+_MAX_SUSPECTS: Final = 1024
+_MAX_BACKLOG: Final = 5.0  # seconds
+_SCAN_HERE: Final = 4 * MIB  # the span keys of a larger request would hold up the event loop
+
+# Told of each acknowledged request of spans: the protobuf that came in, and the log records joined to it.
+Observer = Callable[[bytes, JoinedLogs], None]
+
+
+class Caller(NamedTuple):
+    tenant: bytes  # one tenant's log records never join another's spans
+    headers: Headers  # those that some exporter passes on
+
+
+class Relay:
+    def __init__(
+        self, config: Config, routes: list[Route], workers: WorkerPool, metrics: Metrics, observer: Observer | None
+    ) -> None:
+        self.forward_headers = sorted({name for route in routes for name in route.forward_headers})
+        self._routes = {signal: [route for route in routes if signal in route.signals] for signal in REQUEST_TYPES}
+        self._workers = workers
+        self._metrics = metrics
+        self._observer = observer
+        self._losses: OrderedDict[int, int] = OrderedDict()  # by a body's hash, so that they add up over retries
+        self._join = LogJoin(config.log_join.max_size, config.log_join.max_age, config.log_join.wait)
+        self._genai = GenAiMetrics(config.metrics.max_label_sets, config.metrics.max_label_length)
+        metrics.registry.register(self._join)
+        metrics.registry.register(self._genai)
+        # A budget for each signal, so that spans which wait for their logs cannot keep those logs out.
+        self._budgets = {signal: Budget(config.max_in_flight) for signal in REQUEST_TYPES}
+        for signal, budget in self._budgets.items():
+            metrics.in_flight.labels(signal).set_function(partial(getattr, budget, "used"))
+
+    def admit(self, signal: Signal, deadline: Deadline) -> Ticket:
+        """Call this before reading a body. Raises Failure."""
+        backlog = self._workers.backlog
+        # A request that would spend half its time in line is likely to be worked on after its sender has left.
+        if backlog and backlog > min((deadline.answer_by - time.monotonic()) / 2, _MAX_BACKLOG):
+            raise overloaded()
+        return self._budgets[signal].admit()
+
+    async def forward(self, body: Body, caller: Caller, ticket: Ticket, deadline: Deadline) -> Rejection | None:
+        """Returns when the request may be acknowledged, with the partial success to report. Raises Failure."""
+        signal, routes = body.signal, self._routes[body.signal]
+        if signal == "traces":
+            prepared, logs = await self._prepare_with_logs(body, caller.tenant, deadline)
+        else:
+            prepared, logs = await self._prepare(body, {}), {}
+            self._join.add(caller.tenant, prepared.content_records)
+
+        shipments = []
+        for route, (data, items) in zip(routes, prepared.outputs, strict=True):
+            if items:
+                headers = {name: caller.headers[name] for name in route.forward_headers if name in caller.headers}
+                batch = Batch(signal, body.data if data is None else data, route.encoding, items, headers)
+                shipments.append(Shipment(route, batch))
+        try:
+            if routes and prepared.items and not (prepared.enriched or shipments):
+                raise Failure("poison", "the request cannot be processed, so its content policy cannot be applied")
+            ticket.grow(sum(len(data) for data, _ in prepared.outputs if data), spent=True)
+            report = await fan_out(shipments, deadline)
+        except Failure as failure:
+            self._metrics.refused[signal].labels(failure.reason).inc(prepared.items)
+            raise
+
+        self._count(signal, prepared)
+        if signal == "traces":
+            self._join.settle(caller.tenant, prepared.tally)
+            if self._observer and prepared.enriched and prepared.items:
+                self._observer(prepared.payload or body.data, logs)
+        return report
+
+    def _count(self, signal: Signal, prepared: Prepared) -> None:
+        metrics, routes = self._metrics, self._routes[signal]
+        metrics.received[signal].inc(prepared.items)
+        metrics.count_tally(prepared.tally)
+        self._genai.record(prepared.tally)
+        if prepared.items and not routes:
+            metrics.count_drop(signal, "", "no_exporter", prepared.items)
+        for route, (_, items) in zip(routes, prepared.outputs, strict=True):
+            if items < prepared.items:
+                reason = "filtered" if prepared.enriched else "poison"
+                metrics.count_drop(signal, route.name, reason, prepared.items - items)
+
+    async def _prepare_with_logs(self, body: Body, tenant: bytes, deadline: Deadline) -> tuple[Prepared, JoinedLogs]:
+        logs = self._join.lookup(tenant, await self._span_keys(body)) if self._join else {}
+        started = time.monotonic()
+        prepared = await self._prepare(body, logs)
+        wait_until = (started + deadline.answer_by) / 2  # the other half of the sender's time is for delivery
+        while more := await self._join.wait(tenant, prepared.tally.lacking, logs, started, wait_until):
+            prepared = await self._prepare(body, logs := more)
+        return prepared, logs
+
+    async def _span_keys(self, body: Body) -> list[bytes]:
+        if body.encoding == PROTOBUF and len(body.data) <= _SCAN_HERE:
+            return read_span_keys(body)
+        keys: list[bytes] = await self._in_worker(body, read_span_keys)
+        return keys
+
+    async def _prepare(self, body: Body, logs: JoinedLogs) -> Prepared:
+        prepared: Prepared = await self._in_worker(body, None, logs)
+        return prepared
+
+    async def _in_worker(self, body: Body, function: Callable[[Body], object] | None, *args: object) -> Any:
+        """Run a job again if its worker is lost, since the request is seldom to blame."""
+        while True:
+            losses = self._losses.get(hash(body.data), 0) if self._losses else 0
+            if losses >= _LOSSES_TO_REJECT:
+                raise Failure("poison", "the request cannot be processed")
+            job = body._replace(enrich=False) if losses >= _LOSSES_TO_SKIP else body
+            try:
+                return await self._workers.submit(function, (job, *args), partial(self._blame, body.data))
+            except Failure as failure:
+                if failure.permanent:
+                    raise
+
+    def _blame(self, data: bytes) -> None:
+        self._losses[hash(data)] = self._losses.pop(hash(data), 0) + 1
+        if len(self._losses) > _MAX_SUSPECTS:
+            self._losses.popitem(last=False)

@@ -1,0 +1,51 @@
+"""A worker process: runs the jobs that arrive on standard input, which is a socket, until the front process goes."""
+
+import gc
+import math
+import pickle
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from spanform.service.failure import Failure
+from spanform.service.log import describe
+from spanform.service.workers.frames import LENGTH, frame
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a supervisor may signal every process; the front one drains
+    front = socket.socket(fileno=sys.stdin.fileno())
+    with front, front.makefile("rb") as incoming, suppress(EOFError, ConnectionError, pickle.UnpicklingError):
+        resident, timeout = _receive(incoming)
+        # A request makes many objects and hardly any cycles, so frequent collection is wasted.
+        gc.freeze()
+        gc.set_threshold(100_000, 10, 10)
+        front.sendall(frame(None))
+        while True:
+            front.sendall(frame(_run(resident, timeout, *_receive(incoming))))
+
+
+def _receive(incoming: BinaryIO) -> Any:
+    header = incoming.read(LENGTH.size)
+    if len(header) < LENGTH.size:
+        raise EOFError
+    return pickle.loads(incoming.read(LENGTH.unpack(header)[0]))
+
+
+def _run(resident: Callable[..., object], timeout: float, function: Callable[..., object] | None, args: Any) -> object:
+    signal.alarm(math.ceil(timeout) + 5)  # ends a stuck worker if no front process is left to do so
+    try:
+        return (function or resident)(*args)
+    except Failure as failure:
+        return failure
+    except Exception as error:
+        return Failure("worker_lost", f"a worker failed with {describe(error)}")
+    finally:
+        signal.alarm(0)
+
+
+if __name__ == "__main__":
+    main()

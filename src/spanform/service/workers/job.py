@@ -1,0 +1,94 @@
+"""What a worker does with one request."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from spanform.enrich.logs import ContentRecord, JoinedLogs
+from spanform.enrich.settings import EnrichSettings
+from spanform.enrich.tally import Tally
+from spanform.otlp.signals import Signal, count_items
+from spanform.pipeline import Output, Processed, process
+from spanform.policy import Policy
+from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
+
+
+class Body(NamedTuple):
+    """A request as it came off the wire."""
+
+    signal: Signal
+    data: bytes
+    encoding: Encoding
+    max_size: int  # after decompression
+    enrich: bool = True  # false once it has cost too many workers
+
+
+class Target(NamedTuple):
+    policy: Policy
+    encoding: Encoding
+
+
+class Prepared(NamedTuple):
+    items: int
+    enriched: bool
+    outputs: list[tuple[bytes | None, int]]  # data and items for each target; None is the body as it came
+    tally: Tally
+    content_records: list[ContentRecord]
+    payload: bytes | None  # the incoming request as plain protobuf, if that is wanted and the body was not
+
+
+@dataclass(frozen=True, slots=True)
+class Preparer:
+    """Sent to each worker once, so that a job is little more than the request's bytes."""
+
+    settings: EnrichSettings
+    targets: dict[Signal, list[Target]]
+    return_payload: bool = False
+
+    def __call__(self, body: Body, logs: JoinedLogs) -> Prepared:
+        """Raises Failure."""
+        signal, targets = body.signal, self.targets[body.signal]
+        payload = decode(signal, body.data, body.encoding, body.max_size)
+        policies = [target.policy for target in targets]
+        try:
+            if body.enrich:
+                done = process(signal, payload, self.settings, policies, logs)
+            else:
+                done = _skip(signal, payload, policies)
+        except DecodeError:
+            raise not_protobuf(signal) from None
+
+        outputs: list[tuple[bytes | None, int]] = []
+        for (output, items), (_, encoding) in zip(done.outputs, targets, strict=True):
+            if not items:
+                outputs.append((b"", 0))
+            elif output is payload and encoding == body.encoding and encoding.format == "proto":
+                outputs.append((None, items))
+            else:
+                outputs.append((encode(signal, output, encoding), items))
+        wanted = self.return_payload and signal == "traces" and body.encoding != PROTOBUF
+        return Prepared(done.items, body.enrich, outputs, done.tally, done.content_records, payload if wanted else None)
+
+
+def read_span_keys(body: Body) -> list[bytes]:
+    """Raises Failure."""
+    try:
+        return span_keys(decode("traces", body.data, body.encoding, body.max_size))
+    except DecodeError:
+        raise not_protobuf("traces") from None
+
+
+def _skip(signal: Signal, payload: bytes, policies: list[Policy]) -> Processed:
+    """The request untouched, for those who may see it so."""
+    items = count_items(parse(signal, payload))
+    done = Processed(items, [Output(b"", 0) if p.restricts_content else Output(payload, items) for p in policies])
+    if signal == "traces":
+        done.tally.failed["poison"] = items
+    return done
+
+
+def span_keys(payload: bytes) -> list[bytes]:
+    resources = ExportTraceServiceRequest.FromString(payload).resource_spans
+    return [s.trace_id + s.span_id for resource in resources for scope in resource.scope_spans for s in scope.spans]
