@@ -54,7 +54,7 @@ class Detector(NamedTuple):
 
 # Inside `ORD-4155552671`, a UUID or a decimal fraction, digits are part of something else.
 _JOINED_LEFT: Final = re.compile(rb"(?:\w|\w-|\d\.)\Z")
-_JOINED_RIGHT: Final = re.compile(rb"\w|-\w|[.:]\d")
+_JOINED_RIGHT: Final = re.compile(rb"\w|-\w|:\d|\.(?!0\b)\d")
 _GROUP: Final = re.compile(rb"[A-Za-z0-9]+")
 
 
@@ -78,22 +78,23 @@ def _grouped(is_valid: Callable[[bytes], bool]) -> Callable[[bytes, int, int], i
 
 # Issuer prefixes with their lengths: one number in ten passes the checksum alone.
 _CARD_ISSUERS: Final = re.compile(
-    rb"""4\d{12}(?:\d{3}){0,2}                                    # Visa
-    | (?:5[0-8]|220|22[2-9]|2[3-6]|27[0-2])\d+(?<=\d{16})(?<!\d{17})  # Mastercard, Maestro, Mir
-    | 3[47]\d{13}                                                 # American Express
-    | 3(?:0[0-5]|[689]\d)\d{11}(?:\d\d)?                          # Diners Club
-    | (?:35|6[0-7])\d{14,17}                                      # JCB, Discover, UnionPay, RuPay
+    rb"""4\d{12}(?:\d{3}){0,2}                               # Visa
+    | (?=5[0-8]|220|22[2-9]|2[3-6]|27[0-2])\d{16}            # Mastercard, Maestro, Mir
+    | 3[47]\d{13}                                            # American Express
+    | 3(?:0[0-5]|[689]\d)\d{11}(?:\d\d)?                     # Diners Club
+    | (?:35|6[0-7])\d{14,17}                                 # JCB, Discover, UnionPay, RuPay
     """,
     re.VERBOSE,
 )
+_LUHN_DOUBLED: Final = bytes.maketrans(b"0123456789", b"0246813579")
 
 
 def _is_card(value: bytes) -> bool:
     digits = _alphanumeric(value)
     if not _CARD_ISSUERS.fullmatch(digits):
         return False
-    doubled = digits[-2::-2].translate(bytes.maketrans(b"0123456789", b"0246813579"))
-    return sum(digit - 48 for digit in digits[::-2] + doubled) % 10 == 0
+    doubled = digits[-2::-2].translate(_LUHN_DOUBLED)
+    return (sum(digits[::-2] + doubled) - ord("0") * len(digits)) % 10 == 0
 
 
 _IBAN_COUNTRIES: Final = {
@@ -158,6 +159,7 @@ _PHONES: Final = (
     rf"(?:\b1{_GAP}?)?(?:\(\d{{3}}\){_GAP}?|\b[2-9]\d\d{_GAP})\d{{3}}{_GAP}\d{{4}}",  # North America
     rf"(?:\(0[1-9]\d{{0,3}}\){_GAP}?|\b0[1-9]\d{{0,3}}(?:{_GAP}|/))\d{{2,8}}(?:{_GAP}\d{{2,4}}){{0,3}}",  # national
 )
+_IBAN: Final = rf"\b(?i:{b'|'.join(_IBAN_LENGTHS).decode()})\d\d(?:[{_SPACE}-]?[A-Za-z0-9]){{11,29}}"
 _API_KEYS: Final = (
     r"sk-[\w-]{20,}",  # OpenAI, Anthropic, Langfuse, OpenRouter, DeepSeek
     r"[sr]k_(?:live|test)_\w{16,}",  # Stripe
@@ -182,11 +184,7 @@ DETECTORS: Final[dict[DetectorName, tuple[Detector, ...]]] = {
     "payment_card": (
         Detector(rf"\b[2-6]\d{{3}}(?:\d{{9,15}}|(?:{_GAP}\d{{3,6}}){{2,4}})", _grouped(_is_card), _alphanumeric, True),
     ),
-    "iban": (
-        Detector(
-            rf"\b[A-Za-z]{{2}}\d\d(?:[{_SPACE}-]?[A-Za-z0-9]){{11,29}}", _grouped(_is_iban), _alphanumeric, numeric=True
-        ),
-    ),
+    "iban": (Detector(_IBAN, _grouped(_is_iban), _alphanumeric, numeric=True),),
     "api_key": (Detector(rf"\b(?:{'|'.join(_API_KEYS)})", _confirm_token), Detector(_PRIVATE_KEY)),
     "bearer_token": (
         Detector(r"\b(?i:bearer) +(?P<value>[\w.~+/-]{11,}[\w~+/-]=*)", _confirm_token),

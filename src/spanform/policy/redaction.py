@@ -1,0 +1,154 @@
+"""Redaction of whole values. JSON is taken apart, however often it was encoded, so that it stays valid."""
+
+import re
+from functools import lru_cache
+from itertools import groupby
+from typing import Final
+
+from spanform.jsontext import Json, JsonObject, dumps, to_text
+from spanform.policy.allowed import is_identifier, is_standard
+from spanform.policy.detectors import DETECTORS
+from spanform.policy.media import is_media, is_sealed, is_signature
+from spanform.policy.named_values import fold
+from spanform.policy.scrubber import KEY_LABEL, Scrubber
+from spanform.policy.settings import Redaction
+from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, Binary, distinct, inside, parse, utf8
+
+_STRUCTURE_FIELDS: Final = frozenset(
+    {"role", "type", "id", "kind", "finish_reason", "finish_reason_raw", "modality", "mime_type", "file_id", "size"}
+)
+_CALL_ID_KEYS: Final = frozenset({"callid", "toolcallid", "tooluseid"})
+_COUNT_KEY: Final = re.compile(r"(?i)tokens|token_?count|usage")
+_MAX_COUNT: Final = 10**9
+
+_scrubber: Final = lru_cache(maxsize=64)(Scrubber)
+
+
+class Redactor:
+    """Made for one request, whose spans repeat the same history: it remembers each text that it has seen."""
+
+    def __init__(self, rules: Redaction) -> None:
+        self._scrubber = _scrubber(rules)
+        self._keys = frozenset(map(fold, rules.keys))
+        self._seen: dict[str, str] = {}
+        # Ids and names tie things together. Only what cannot match them by chance is applied to them.
+        certain = tuple(name for name in rules.detectors if not DETECTORS[name][0].numeric)
+        for_identifiers = Redaction(certain, hash_key=rules.hash_key)
+        self.identifiers: Redactor = self if rules == for_identifiers else Redactor(for_identifiers)
+
+    def attribute(self, key: str, value: Json) -> Json:
+        if is_identifier(key):
+            return self.identifiers.value(value)
+        if key in SCHEMA_KEYS:
+            return inside(value, self._schema_items)
+        # A dotted key is a flattened path. `keys: [address]` means a customer's, not `server.address`.
+        if self._keys and not self._keys.isdisjoint(map(fold, [key] if is_standard(key) else [key, *key.split(".")])):
+            return self._whole(value)
+        if _COUNT_KEY.search(key):
+            return inside(value, lambda tree: self.value(tree, key))
+        return self.value(value, key)
+
+    def text(self, text: str) -> str:
+        redacted = self._seen.get(text)
+        if redacted is None:
+            tree = parse(text)
+            if tree is None:
+                redacted = self._scrubber.scrub(utf8(text)).decode(errors="surrogatepass")
+            else:
+                changed = self.value(tree)
+                redacted = text if changed == tree else dumps(changed).decode()
+            self._seen[text] = redacted
+        return redacted
+
+    def value(self, value: Json, key: str = "", holder: JsonObject | None = None, counts: bool = False) -> Json:
+        """`key` and `holder` say where the value stands. `counts` is set below a key that names token counts."""
+        if isinstance(value, str):
+            if isinstance(value, Binary):
+                return self._binary(value, key, holder)
+            return value if _is_opaque(key, value, holder) else self.text(value)
+        if value is None or isinstance(value, bool):
+            return value
+        counts = counts or bool(_COUNT_KEY.search(key))
+        if isinstance(value, list):
+            return self._mended([self.value(item, key, None, counts) for item in value])
+        if isinstance(value, dict):
+            return distinct(self._field(name, value, counts) for name in value)
+        return value if counts and value < _MAX_COUNT else self._number(value)
+
+    def _binary(self, value: Binary, key: str, holder: JsonObject | None) -> Binary:
+        if _is_opaque(key, value, holder):
+            data = value.data()
+            if b"\0" in data or data.decode(errors="ignore").encode() != data:
+                return value
+        return Binary.of(self._scrubber.scrub(value.data()))
+
+    def _number(self, number: float) -> Json:
+        digits = str(int(number)) if isinstance(number, float) and number.is_integer() else str(number)
+        redacted = self.text(digits)
+        return number if redacted == digits else redacted
+
+    def _field(self, name: str, holder: JsonObject, counts: bool = False) -> tuple[str, Json]:
+        value, folded = holder[name], fold(name)
+        if folded in self._keys or (name == "logprobs" and isinstance(value, list | dict) and value):
+            value = self._whole(value)  # log probabilities spell the answer token by token, and byte by byte
+        elif folded in _CALL_ID_KEYS:
+            value = self.identifiers.value(value)
+        elif name == "properties" and holder.get("type") == "object" and isinstance(value, dict):
+            # A JSON Schema names keys without holding their values.
+            value = distinct((self.text(key), self.value(schema)) for key, schema in value.items())
+        else:
+            value = self.value(value, name, holder, counts)
+        return self.text(name), value
+
+    def _whole(self, value: Json) -> Json:
+        text = utf8(to_text(value))
+        if value is None or self._scrubber.is_marks(text, 0, len(text)):
+            return value
+        return self._scrubber.label(KEY_LABEL, text)
+
+    def _schema_items(self, items: Json) -> Json:
+        """Messages, parts or tool definitions. No rule may damage the fields that make them what they are."""
+        if not isinstance(items, list):
+            return self.value(items)
+        return self._mended(
+            [
+                distinct(self._schema_field(name, item) for name in item)
+                if isinstance(item, dict)
+                else self.value(item)
+                for item in items
+            ]
+        )
+
+    def _schema_field(self, name: str, item: JsonObject) -> tuple[str, Json]:
+        value = item[name]
+        if name == "parts":
+            return name, self._schema_items(value)
+        if name in PAYLOAD_FIELDS:
+            return name, self.value(value, name, item)
+        # On a message, `name` is the sender's.
+        if (name in _STRUCTURE_FIELDS or (name == "name" and "type" in item)) and not isinstance(value, list | dict):
+            return name, self.identifiers.value(value)
+        return self._field(name, item)
+
+    def _mended(self, items: list[Json]) -> list[Json]:
+        """A streamed answer may be one text block for each chunk. If a match spans blocks, the first takes all text."""
+        if len(items) < 2:
+            return items
+        for field, group in groupby(items, _text_field):
+            if field and len(blocks := list(group)) > 1:
+                joined = "".join(block[field] for block in blocks)
+                if (redacted := self.text(joined)) != joined:
+                    for block in blocks:
+                        block[field], redacted = redacted, ""
+        return items
+
+
+def _is_opaque(key: str, text: str, holder: JsonObject | None) -> bool:
+    return is_signature(key, text) or is_sealed(key, holder) or is_media(key, text, holder)
+
+
+def _text_field(block: Json) -> str | None:
+    if not isinstance(block, dict):
+        return None
+    field = "content" if block.get("type") in ("text", "reasoning") and "content" in block else "text"
+    return field if type(block.get(field)) is str else None
