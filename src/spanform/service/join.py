@@ -62,6 +62,7 @@ class LogJoin(Collector):
         self._clock = clock
         self._senders: OrderedDict[bytes, _Sender] = OrderedDict()
         self._waiters: dict[Slot, set[_Waiter]] = {}
+        self._waiting = 0
         self._spans = Counter(joined=0, missed=0)
         self._waits = Counter(arrived=0, timeout=0)
 
@@ -140,15 +141,18 @@ class LogJoin(Collector):
                 family.add_metric([value], count)
             yield family
         yield GaugeMetricFamily("spanform_log_join_stored_bytes", "Memory held by log records.", self._store.size)
+        yield GaugeMetricFamily("spanform_log_join_waiting_requests", "Requests now waiting for logs.", self._waiting)
 
     async def _until_done(self, waiter: _Waiter, seconds: float) -> None:
         slots = tuple(waiter.missing)
         for slot in slots:
             self._waiters.setdefault(slot, set()).add(waiter)
+        self._waiting += 1
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(waiter.done.wait(), seconds)
         finally:
+            self._waiting -= 1
             for slot in slots:
                 self._waiters[slot].remove(waiter)
                 if not self._waiters[slot]:

@@ -1,0 +1,25 @@
+"""The part of a configuration file that applies to commands on files."""
+
+from pathlib import Path
+
+from spanform.cli._streams import fail
+from spanform.enrich.settings import EnrichSettings
+from spanform.policy import Policy
+
+
+def load_settings(path: Path | None, exporter: str | None = None) -> tuple[EnrichSettings, Policy]:
+    """The settings, and the policy of the top level or of one exporter. A bad file ends the command."""
+    if path is None:
+        if exporter:
+            fail("--exporter needs --config")
+        return EnrichSettings(), Policy()
+
+    from spanform.config import ConfigError, load_config
+
+    try:
+        config = load_config(path)
+    except ConfigError as error:
+        fail(str(error))
+    if exporter and exporter not in config.exporters:
+        fail(f"{path} has no exporter {exporter}; it has {', '.join(config.exporters) or 'none'}")
+    return config.enrich_settings(), config.policy(config.exporters[exporter] if exporter else None)
