@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from spanform.cli import normalize, send, serve, usage, validate
+from spanform.cli import normalize, send, serve, usage, validate, view
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -33,4 +33,5 @@ app.command()(serve.serve)
 app.command()(validate.validate)
 app.command()(send.send)
 app.command()(normalize.normalize)
+app.command()(view.view)
 app.command()(usage.usage)

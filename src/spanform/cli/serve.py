@@ -29,6 +29,7 @@ def serve(
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=256, help="Worker processes.  [default: usable CPUs]")
     ] = None,
+    ui: Annotated[bool, typer.Option("--ui", help="Show recent traces, prompts included, on the admin port.")] = False,
 ) -> None:
     """Receive OTLP, normalize the GenAI spans, and forward everything.
 
@@ -46,7 +47,7 @@ def serve(
 
     log.configure()
     try:
-        settings = with_flags(load_config(config), grpc=grpc, http=http, admin=admin, to=to, workers=workers)
+        settings = with_flags(load_config(config), grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui)
         check_for_serving(settings)
         asyncio.run(app.serve(settings))
     except (ConfigError, Failure) as error:

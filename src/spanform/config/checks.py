@@ -9,7 +9,12 @@ from spanform.config.root import Config
 
 
 def check_for_serving(config: Config) -> None:
-    """Raises ConfigError for certificates that cannot be used, and for an exporter that points back at us."""
+    """Raises ConfigError for unusable certificates, an exporter that points back at us, or a page open to all."""
+    if config.ui.enabled and not (config.admin.endpoint.is_loopback or config.ui.token):
+        raise ConfigError(
+            f"ui.token: the page shows prompts, and {config.admin.endpoint} is not a loopback address; "
+            'set a token in the configuration, such as `ui: {token: "${env:UI_TOKEN}"}`'
+        )
     receivers = {name: receiver for name, receiver in config.receivers.otlp.protocols if receiver}
     for name, receiver in receivers.items():
         _check_tls(f"receivers.otlp.protocols.{name}", receiver.tls)

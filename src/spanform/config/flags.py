@@ -17,7 +17,14 @@ Listener = TypeVar("Listener", GrpcReceiverConfig, HttpReceiverConfig, AdminConf
 
 
 def with_flags(
-    config: Config, *, grpc: str | None, http: str | None, admin: str | None, to: str | None, workers: int | None
+    config: Config,
+    *,
+    grpc: str | None,
+    http: str | None,
+    admin: str | None,
+    to: str | None,
+    workers: int | None,
+    ui: bool,
 ) -> Config:
     """Raises ConfigError."""
     changes: dict[str, object] = {"workers": workers or config.workers}
@@ -35,6 +42,8 @@ def with_flags(
         changes["admin"] = _at(config.admin, "--admin", admin)
     if to is not None:
         changes["exporters"] = dict([exporter_for(to, {})])
+    if ui:
+        changes["ui"] = config.ui.model_copy(update={"enabled": True})
     return config.model_copy(update=changes)
 
 

@@ -17,8 +17,11 @@ def _not_empty(token: Secret) -> Secret:
     return token
 
 
+Token = Annotated[HeaderValue, AfterValidator(_not_empty)]
+
+
 class Auth(Section):
-    bearer_tokens: tuple[Annotated[HeaderValue, AfterValidator(_not_empty)], ...] = Field(min_length=1)
+    bearer_tokens: tuple[Token, ...] = Field(min_length=1)
     """Senders must present one of these as `Authorization: Bearer TOKEN`."""
 
 

@@ -9,6 +9,7 @@ from spanform.config.exporters import Exporters
 from spanform.config.network import Address, Endpoint
 from spanform.config.policy import TopLevelPolicyConfig
 from spanform.config.receivers import Receivers
+from spanform.config.ui import UiConfig
 from spanform.enrich.settings import EnrichSettings
 
 
@@ -53,6 +54,7 @@ class Config(TopLevelPolicyConfig):
     shutdown: ShutdownConfig = ShutdownConfig()
     log_join: LogJoinConfig = LogJoinConfig()
     metrics: MetricsConfig = MetricsConfig()
+    ui: UiConfig = UiConfig()
 
     @model_validator(mode="after")
     def _policies_can_be_followed(self) -> Self:

@@ -20,7 +20,7 @@ from spanform.service.listener import Listener
 from spanform.service.metrics import Metrics
 from spanform.service.receivers.grpc import GrpcReceiver
 from spanform.service.receivers.http import HttpReceiver
-from spanform.service.relay import Relay
+from spanform.service.relay import Observer, Relay
 from spanform.service.workers.cpus import usable_cpus
 from spanform.service.workers.job import Preparer, Target
 from spanform.service.workers.pool import WorkerPool
@@ -40,9 +40,12 @@ async def serve(config: Config) -> None:
         for name, exporter in (config.exporters or {"console": ExporterConfig(signals=("traces",))}).items():
             routes.append(Route(name, exporter, config.policy(exporter), workers.call, metrics))
             running.push_async_callback(routes[-1].aclose)
-        relay = Relay(config, routes, workers, metrics, observer=None)
+        addresses = {name: listener.address for name, listener in listeners.items()}
+        admin_routes = admin_app(metrics.registry, lambda: ready)
+        observer = _add_live_page(admin_routes, config, addresses) if config.ui.enabled else None
+        relay = Relay(config, routes, workers, metrics, observer)
 
-        admin = web.AppRunner(admin_app(metrics.registry, lambda: ready), access_log=None, shutdown_timeout=1)
+        admin = web.AppRunner(admin_routes, access_log=None, shutdown_timeout=1)
         await listeners["admin"].serve(admin)
         running.push_async_callback(admin.cleanup)
 
@@ -54,7 +57,7 @@ async def serve(config: Config) -> None:
             route.start()
         gc.freeze()
         ready = True
-        _announce(config, {name: listener.address for name, listener in listeners.items()}, routes, workers.size)
+        _announce(config, addresses, routes, workers.size)
 
         await asked_to_stop.wait()
         ready = False
@@ -83,12 +86,28 @@ def _listen(config: Config) -> dict[str, Listener]:
     return listeners | {"admin": Listener(config.admin.endpoint, "--admin or admin.endpoint")}
 
 
+def _add_live_page(admin: web.Application, config: Config, addresses: dict[str, Address]) -> Observer:
+    from spanform.service.ui import LivePage  # templates and Markdown are loaded only by those who use them
+
+    page = LivePage(config, *_entry_point(config, addresses))
+    page.add_to(admin)
+    return page.record
+
+
+def _entry_point(config: Config, addresses: dict[str, Address]) -> tuple[str, str]:
+    """Where to send spans: as `spanform send --to` takes it, and as the shell line that points an SDK there."""
+    protocols = config.receivers.otlp.protocols
+    name, protocol = ("http", "http/protobuf") if protocols.http else ("grpc", "grpc")
+    rest = f"{'s' if getattr(protocols, name).tls else ''}://{addresses[name].local}"
+    return name + rest, f"export OTEL_EXPORTER_OTLP_ENDPOINT=http{rest} OTEL_EXPORTER_OTLP_PROTOCOL={protocol}"
+
+
 def _preparer(config: Config, routes: list[Route]) -> Preparer:
     targets = {
         kind: [Target(route.policy, route.encoding) for route in routes if kind in route.signals]
         for kind in REQUEST_TYPES
     }
-    return Preparer(config.enrich_settings(), targets)
+    return Preparer(config.enrich_settings(), targets, return_payload=config.ui.enabled)
 
 
 def _receivers(
@@ -115,19 +134,18 @@ async def _drain(config: Config, receivers: list[GrpcReceiver | HttpReceiver], r
 
 def _announce(config: Config, addresses: dict[str, Address], routes: list[Route], workers: int) -> None:
     """For people on standard output, and for programs in the log."""
-    protocols = config.receivers.otlp.protocols
-    urls = {name: f"http{'s' if r.tls else ''}://{addresses[name].local}" for name, r in protocols if r}
-    rows = [
-        (label, str(addresses[name])) for name, label in (("grpc", "OTLP/gRPC"), ("http", "OTLP/HTTP")) if name in urls
-    ]
+    labels = {"grpc": "OTLP/gRPC", "http": "OTLP/HTTP"}
+    rows = [(label, str(addresses[name])) for name, label in labels.items() if name in addresses]
+    if config.ui.enabled:
+        rows.insert(0, ("Web page", f"http://{addresses['admin'].local}/"))
     rows.append(("Metrics", f"http://{addresses['admin'].local}/metrics"))
     rows += [("Sending to", route.exporter.destination) for route in routes]
-    name, protocol = ("http", "http/protobuf") if protocols.http else ("grpc", "grpc")
+    _, sdk_setup = _entry_point(config, addresses)
     print(
         f"spanform {version('spanform')} is ready",
         *(f"  {label:<11} {value}" for label, value in rows),
         "Point an SDK at it:",
-        f"  export OTEL_EXPORTER_OTLP_ENDPOINT={urls[name]} OTEL_EXPORTER_OTLP_PROTOCOL={protocol}",
+        f"  {sdk_setup}",
         sep="\n",
         flush=True,
     )

@@ -1,1 +1,1 @@
-"""."""
+"""Traces for people to read: in the terminal, and as a web page."""

@@ -1,0 +1,78 @@
+"""From a request as it came in to the spans that the views show."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
+
+from spanform.enrich.explain import explain
+from spanform.enrich.logs import JoinedLogs
+from spanform.enrich.settings import EnrichSettings
+from spanform.jsontext import to_text
+from spanform.otlp.values import attributes
+from spanform.pipeline import process
+from spanform.policy import Policy, apply_policy
+from spanform.view.spans import Event, Recorded, SpanView
+
+
+class _Sent(NamedTuple):
+    span: Span
+    service: str
+    scope: str
+
+
+def read_spans(payload: bytes, logs: JoinedLogs, settings: EnrichSettings, policy: Policy) -> list[SpanView]:
+    """The spans as they are forwarded under the policy, each beside what came in under the same policy."""
+    settings = replace(settings, observe=False)  # who only observes wants to see what would be made
+    processed = process("traces", payload, settings, [policy], logs)
+    forwarded = processed.outputs[0].payload
+    restricted, _ = apply_policy("traces", payload, processed.items, policy)
+    originals = {_identity(sent.span): sent.span for sent in _spans(restricted)}
+    # The first reading has not passed the policy, so only fixed names are taken from it.
+    incoming_readings = explain(payload, settings, logs)
+    forwarded_readings = explain(forwarded, settings, {})
+
+    views = []
+    for span, service, scope in _spans(forwarded):
+        view = SpanView(
+            trace_id=span.trace_id.hex(),
+            id=span.span_id.hex(),
+            parent_id=span.parent_span_id.hex(),
+            name=span.name,
+            start=span.start_time_unix_nano,
+            end=span.end_time_unix_nano,
+            before=_recorded(originals.get(_identity(span), Span())),
+            after=_recorded(span),
+            service=service,
+            scope=scope,
+            error=span.status.message if span.status.code == Status.STATUS_CODE_ERROR else None,
+        )
+        key = span.trace_id + span.span_id
+        if reading := incoming_readings.get(key):
+            view.kind, view.input_link, view.output_link = reading.kind, reading.input_link, reading.output_link
+        if reading := forwarded_readings.get(key):
+            view.values = {
+                side: value for side in ("input", "output") if (value := reading.io.span.get(side)) is not None
+            }
+        views.append(view)
+    return views
+
+
+def _spans(payload: bytes) -> Iterator[_Sent]:
+    for resource in ExportTraceServiceRequest.FromString(payload).resource_spans:
+        service = to_text(attributes(resource.resource.attributes).get("service.name", ""))
+        for scope in resource.scope_spans:
+            for span in scope.spans:
+                yield _Sent(span, service, f"{scope.scope.name} {scope.scope.version}".strip())
+
+
+def _identity(span: Span) -> tuple[bytes, bytes, int]:
+    return span.trace_id, span.span_id, span.start_time_unix_nano
+
+
+def _recorded(span: Span) -> Recorded:
+    return Recorded(
+        attributes(span.attributes), [Event(event.name, attributes(event.attributes)) for event in span.events]
+    )

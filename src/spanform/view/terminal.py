@@ -1,0 +1,129 @@
+"""Traces in the terminal: the span tree, then what each span adds to the story."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from spanform.view.changes import Change, attribute_changes, event_changes
+from spanform.view.spans import SpanView
+from spanform.view.spend import Spend, total
+from spanform.view.terminal_chat import Story, print_labelled, safe
+from spanform.view.text import count, dollars, duration, excerpt, moment
+from spanform.view.traces import Row, Trace, spend_by_model
+
+_KIND_STYLES: Final = {"generation": "magenta", "embedding": "magenta", "agent": "cyan", "tool": "yellow"}
+_FATE_STYLES: Final = {"removed": "red", "written": "green", "kept": "dim"}
+_BAR_WIDTH: Final = 14
+_MAX_INDENT: Final = 12
+
+
+def print_traces(console: Console, traces: Sequence[Trace], *, explain: bool = False) -> None:
+    for trace in traces:
+        _print_heading(console, trace)
+        console.print(_tree(trace, with_bars=console.width >= 100))
+        story = Story(trace)
+        numbers = {row.span: number for number, row in enumerate(trace.rows, 1)}
+        # In order of their ends, an agent's summary comes after the calls that it sums up.
+        for span in sorted(reversed(trace.spans), key=lambda span: span.end):
+            lines = story.news(span) + (list(_explanation(span)) if explain else [])
+            if lines:
+                console.print()
+                console.print(Text.assemble((f"{numbers[span]} ", "dim"), _name(span, f"bold {_style(span)}")))
+            for label, text in lines:
+                print_labelled(console, label, text)
+        console.print()
+    if models := spend_by_model(traces):
+        console.print(_totals(models))
+
+
+def _print_heading(console: Console, trace: Trace) -> None:
+    started = moment(trace.start).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+    facts = [excerpt(trace.root.service), started, count(len(trace.spans), "span"), f"trace {trace.id}"]
+    console.rule(_name(trace.root, "bold"), align="left", style="dim")
+    console.print(safe(" · ".join(filter(None, facts)), "dim"), end="\n\n")
+
+
+def _tree(trace: Trace, *, with_bars: bool) -> Table:
+    table = _table(["", "Span", "Model"], ["In", "Out", "Cost", "Time"])
+    for number, (row, guide) in enumerate(zip(trace.rows, _guides(trace.rows), strict=True), 1):
+        span = row.span
+        name = Text.assemble((guide, "dim"), _name(span, _style(span)))
+        if span.error is not None:
+            name.append(" error", "bold red")
+        model = span.model if span.spend or span.kind in ("generation", "embedding") else ""
+        figures = [Text(span.repeats or "", "dim"), "", ""] if span.spend is None else _figures(span.spend)
+        cells = [Text(str(number), "dim"), name, safe(excerpt(model)), *figures, duration(span.duration)]
+        table.add_row(*cells, *([_bar(trace, span)] if with_bars else []))
+    return table
+
+
+def _guides(rows: Sequence[Row]) -> Iterator[str]:
+    above: list[str] = []
+    for row in rows:
+        del above[row.depth :]
+        yield "".join(above[1:_MAX_INDENT]) + (("└ " if row.is_last else "├ ") if row.depth else "")
+        above.append("  " if row.is_last else "│ ")
+
+
+def _bar(trace: Trace, span: SpanView) -> Text:
+    whole = trace.duration or 1
+    width = max(round(_BAR_WIDTH * span.duration / whole), 1)
+    left = min(round(_BAR_WIDTH * (span.start - trace.start) / whole), _BAR_WIDTH - width)
+    return Text(" " * left + "━" * width, _style(span), no_wrap=True)
+
+
+def _totals(models: dict[str, Spend]) -> Table:
+    table = _table(["Model"], ["Calls", "In", "Out", "Cost"])
+    for model, spend in models.items():
+        table.add_row(safe(excerpt(model)), f"{spend.calls:,}", *_figures(spend))
+    if len(models) > 1:
+        spend = total(models.values())
+        table.add_row("Total", f"{spend.calls:,}", *_figures(spend), style="bold")
+    return table
+
+
+def _table(words: list[str], numbers: list[str]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for title in words:
+        table.add_column(title, overflow="fold", no_wrap=not title)
+    for title in numbers:
+        table.add_column(title, justify="right", no_wrap=True)
+    return table
+
+
+def _figures(spend: Spend) -> list[Text | str]:
+    cost = ("≥ " if spend.unpriced else "") + dollars(spend.cost) if spend.priced else "no price"
+    return [f"{spend.input:,}", f"{spend.output:,}", cost]
+
+
+def _explanation(span: SpanView) -> Iterator[tuple[Text, Text]]:
+    if source := span.text("spanform.source"):
+        links = f"input from {span.input_link or 'no link'}, output from {span.output_link or 'no link'}"
+        yield Text("read as", "bold"), safe(f"{source} {span.kind}: {links}")
+    else:
+        yield Text("read as", "bold"), Text("not normalized")
+    if span.repeats:
+        counted = f"on span {span.duplicate_of}" if span.duplicate_of else "on other spans"
+        yield Text(span.repeats, "bold"), safe(f"its tokens are counted {counted}")
+    changes = attribute_changes(span) + [change._replace(key=f"event {change.key}") for change in event_changes(span)]
+    groups: dict[str, list[Change]] = {"removed": [], "rewritten": [], "written": [], "kept": []}
+    for change in changes:
+        if not (change.rewritten and change.fate == "removed"):
+            groups["rewritten" if change.rewritten else change.fate].append(change)
+    for fate, group in groups.items():
+        if group:
+            keys = ", ".join(change.key for change in group)
+            yield Text(fate, _FATE_STYLES.get(fate, "blue")), safe(keys)
+    for code, meaning in span.warnings.items():
+        yield Text("warning", "yellow"), safe(f"{code}: {meaning}" if meaning else code)
+
+
+def _name(span: SpanView, style: str) -> Text:
+    return safe(excerpt(span.name) or "Unnamed span", style)
+
+
+def _style(span: SpanView) -> str:
+    return "red" if span.error is not None else _KIND_STYLES.get(span.kind, "none")

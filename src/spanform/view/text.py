@@ -1,0 +1,52 @@
+"""Untrusted text and numbers, made fit to show."""
+
+import json
+import re
+from datetime import UTC, datetime
+from typing import Final
+
+from spanform.jsontext import Json
+
+# Control characters but tab and newline, the marks that reorder text, and lone surrogates, which UTF-8 cannot hold.
+_UNPRINTABLE: Final = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """The text with whatever a terminal or browser would act on written as an escape, such as `\\u001b`."""
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def excerpt(text: str, length: int = 160) -> str:
+    """The start of the text, on one line."""
+    start = " ".join(text[:length].split())
+    return f"{start}…" if len(text) > length else start
+
+
+def pretty_json(value: Json) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(nanos: int) -> str:
+    millis = nanos / 1e6
+    if millis < 9.95:
+        return f"{millis:.1f} ms"
+    if millis < 999.5:
+        return f"{millis:.0f} ms"
+    if millis < 59_995:
+        return f"{millis / 1000:.2f} s"
+    minutes, seconds = divmod(round(millis / 1000), 60)
+    return f"{minutes} min {seconds} s"
+
+
+def dollars(cost: float) -> str:
+    """With enough decimals to compare single calls, which cost fractions of a cent."""
+    decimals = 2 if cost >= 1 or cost == 0 else 4 if cost >= 0.001 else 6
+    return f"${cost:,.{decimals}f}"
+
+
+def moment(unix_nanos: int) -> datetime:
+    return datetime.fromtimestamp(unix_nanos // 1_000_000_000, UTC)
