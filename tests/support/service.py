@@ -26,7 +26,7 @@ from spanform.otlp.signals import REQUEST_TYPES
 from spanform.service.protocol import SERVICES
 from tests.support.backend import Backend, Reply
 
-__all__ = ["SPANFORM", "Backend", "Reply", "Service", "free_port", "request_of", "wait_until"]
+__all__ = ["SPANFORM", "Backend", "Reply", "Service", "free_port", "is_alive", "request_of", "wait_until"]
 
 SPANFORM = str(Path(sys.executable).with_name("spanform"))
 
@@ -45,6 +45,13 @@ def wait_until(condition, timeout=60):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def request_of(count, first=1, padding=0, service="shop"):
