@@ -112,10 +112,11 @@ class Service:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, error_type, *_):
         self._channel.close()
         self.kill()
-        print(self.log, file=sys.stderr)  # pytest shows it if the test failed
+        if error_type:
+            print(self.log, file=sys.stderr)
         self._directory.cleanup()
 
     @property

@@ -37,7 +37,7 @@ def serve(
     With no exporter, a line is printed for each GenAI span.
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would write to our log, unstructured and unlimited
-    import asyncio
+    import uvloop
 
     from spanform.config import ConfigError, load_config
     from spanform.config.checks import check_for_serving
@@ -49,6 +49,6 @@ def serve(
     try:
         settings = with_flags(load_config(config), grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui)
         check_for_serving(settings)
-        asyncio.run(app.serve(settings))
+        uvloop.run(app.serve(settings))
     except (ConfigError, Failure) as error:
         fail(str(error))

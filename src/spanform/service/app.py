@@ -1,7 +1,6 @@
 """Puts the service together, runs it, and drains it."""
 
 import asyncio
-import gc
 import signal
 import time
 from contextlib import AsyncExitStack
@@ -10,6 +9,7 @@ from importlib.metadata import version
 from aiohttp import web
 
 from spanform.config import Config
+from spanform.config.base import MIB
 from spanform.config.exporters import ExporterConfig
 from spanform.config.network import Address
 from spanform.otlp.signals import REQUEST_TYPES
@@ -17,6 +17,7 @@ from spanform.service import log
 from spanform.service.admin import admin_app
 from spanform.service.delivery.route import Route
 from spanform.service.listener import Listener
+from spanform.service.memory import settle_memory
 from spanform.service.metrics import Metrics
 from spanform.service.receivers.grpc import GrpcReceiver
 from spanform.service.receivers.http import HttpReceiver
@@ -55,7 +56,7 @@ async def serve(config: Config) -> None:
             await part.start()
         for route in routes:
             route.start()
-        gc.freeze()
+        settle_memory(4 * MIB)
         ready = True
         _announce(config, addresses, routes, workers.size)
 

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 
 from spanform.service.failure import Failure
 from spanform.service.log import describe
+from spanform.service.memory import settle_memory
 from spanform.service.workers.frames import LENGTH, frame
 
 
@@ -20,9 +21,8 @@ def main() -> None:
     front = socket.socket(fileno=sys.stdin.fileno())
     with front, front.makefile("rb") as incoming, suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         resident, timeout = _receive(incoming)
-        # A request makes many objects and hardly any cycles, so frequent collection is wasted.
-        gc.freeze()
-        gc.set_threshold(100_000, 10, 10)
+        settle_memory(16 * 1024 * 1024)
+        gc.set_threshold(100_000)  # a request makes many objects and hardly any cycles
         front.sendall(frame(None))
         while True:
             front.sendall(frame(_run(resident, timeout, *_receive(incoming))))
