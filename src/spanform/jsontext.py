@@ -13,23 +13,32 @@ JsonObject = dict[str, Any]
 _LONE_SURROGATE: Final = re.compile(r"[\ud800-\udfff]")
 
 
+class NestedTooDeeplyError(ValueError):
+    """JSON text has more levels than the parser follows, which is 200."""
+
+
 def loads(text: str) -> Json:
     """Parse JSON text, keeping integers exact. Raises ValueError."""
     try:
         return jiter.from_json(text.encode(), allow_inf_nan=False, cache_mode="keys")
     except ValueError as error:
         if "recursion limit" in str(error):
-            raise
+            raise NestedTooDeeplyError from None
     # Python writes a bare NaN, and JavaScript cuts strings in the middle of a surrogate pair.
     try:
         return json.loads(text, parse_constant=str)
     except RecursionError:
-        raise ValueError("JSON is nested too deeply") from None
+        raise NestedTooDeeplyError from None
+
+
+def may_be_encoded(value: Json) -> bool:
+    """Whether it could be the JSON text of an object, a list, a string or null. `42` and `true` are just text."""
+    return isinstance(value, str) and (value.lstrip().startswith(("{", "[", '"')) or value == "null")
 
 
 def decode(value: Json) -> Json:
-    """Take one layer of JSON encoding off a value. Text that is not an object, list, string or null stays text."""
-    if type(value) is not str or not (value.lstrip().startswith(("{", "[", '"')) or value == "null"):
+    """Take one layer of JSON encoding off a value, if it has one."""
+    if not may_be_encoded(value):
         return value
     try:
         return loads(value)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from spanform.enrich.logs import ContentRecord, JoinedLogs, content_records
+from spanform.enrich.request import Enrichment
 from spanform.enrich.settings import EnrichSettings
 from spanform.enrich.tally import Tally
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
@@ -30,11 +31,23 @@ def process(
     signal: Signal, payload: bytes, settings: EnrichSettings, policies: Sequence[Policy], logs: JoinedLogs
 ) -> Processed:
     """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError."""
+    if signal == "traces":
+        return _process_traces(payload, settings, policies, logs)
     request = REQUEST_TYPES[signal].FromString(payload)
     items = count_items(request)
     processed = Processed(items, [Output(*apply_policy(signal, payload, items, policy)) for policy in policies])
     if isinstance(request, ExportLogsServiceRequest):
-        processed.content_records = list(content_records(request))
-    elif signal == "traces":
-        processed.tally.passed_through = items
+        processed.content_records = [r for r in content_records(request) if settings.covers(r.origin.service)]
     return processed
+
+
+def _process_traces(
+    payload: bytes, settings: EnrichSettings, policies: Sequence[Policy], logs: JoinedLogs
+) -> Processed:
+    enrichment = Enrichment(payload, settings, logs)
+    items = enrichment.span_count
+    written = {keep: enrichment.encode(keep) for keep in {policy.keep for policy in policies}}
+    outputs = [
+        Output(*apply_policy("traces", written[policy.keep], items, policy)) for policy in policies
+    ]
+    return Processed(items, outputs, enrichment.tally)

@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 from spanform.config.base import MIB, Duration, Section, Size
 from spanform.config.exporters import Exporters
 from spanform.config.network import Address, Endpoint
+from spanform.config.normalization import NormalizationConfig
 from spanform.config.policy import TopLevelPolicyConfig
 from spanform.config.receivers import Receivers
 from spanform.config.ui import UiConfig
-from spanform.enrich.settings import EnrichSettings
 
 
 class AdminConfig(Section):
@@ -41,7 +41,7 @@ class MetricsConfig(Section):
     """Longer label values are cut."""
 
 
-class Config(TopLevelPolicyConfig):
+class Config(TopLevelPolicyConfig, NormalizationConfig):
     receivers: Receivers = Receivers()
     exporters: Exporters = Field(default_factory=dict)
     admin: AdminConfig = AdminConfig()
@@ -64,6 +64,3 @@ class Config(TopLevelPolicyConfig):
             except ValueError as error:
                 raise ValueError(f"exporters.{name}: {error}") from None
         return self
-
-    def enrich_settings(self) -> EnrichSettings:
-        return EnrichSettings()

@@ -75,7 +75,7 @@ def _take_list(fields: Fields, name: str) -> list[Json]:
 def _thoughts(parts: list[Part], fields: Fields, kwargs: Fields, table: BlockTable) -> list[Part]:
     blocks = _take_list(fields, "thinking") if isinstance(fields.left.get("thinking"), list) else []
     blocks = blocks + (_take_list(fields, "redacted_thinking") or _take_list(fields, "thinking_blocks"))
-    thoughts = [
+    thoughts: list[Part] = [
         Reasoning("text", part.text, None, part.metadata) if isinstance(part, Text) else part
         for part in read_blocks(blocks, table)
     ]

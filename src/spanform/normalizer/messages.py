@@ -19,8 +19,8 @@ _UNWRAPPERS: Final = [entry for convention in CONVENTIONS for entry in conventio
 _UNWRAPPER_KEYS: Final = frozenset(key for key, _ in _UNWRAPPERS)
 _TEXT_PARSERS: Final = [convention.parse_text for convention in CONVENTIONS if convention.parse_text]
 _DECLARATIONS: Final = [convention.declared_tools for convention in CONVENTIONS if convention.declared_tools]
-# What a message without parts may hold and still count as empty.
-_BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata"})
+# What may go unread in an envelope, or in a message without parts, and not count as a loss.
+_BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata", "event.name", *FINISH_FIELDS})
 
 
 def is_message_like(item: JsonObject) -> bool:
@@ -83,6 +83,8 @@ class MessageReader:
                 pending += [(inner, outer_finish) for inner in reversed(plainer)]
             elif "message" in item and not is_message_like(item) and (inner := _enclosed(item)) is not None:
                 pending.append((inner, outer_finish or stated_finish(item)))
+                if len(item) > 1:
+                    self._note_unread({name: value for name, value in item.items() if name != "message"})
             elif not self._read_declaration(item):
                 if is_message_like(item) or (outer_finish is not None and not item):
                     self._read_message(item, outer_finish)
@@ -157,12 +159,15 @@ class MessageReader:
         self._call_run = None
         if message.parts:
             if message.role == "tool" or isinstance(message.parts[0], ToolResult):
-                _correct_role(message)
+                correct_role(message)
             self.messages.append(message)
             return
         if message.finish_reason:
             self.silent_reasons.append(message.finish_reason)
-        for name, value in (message.metadata or {}).items():
+        self._note_unread(message.metadata or {})
+
+    def _note_unread(self, fields: JsonObject) -> None:
+        for name, value in fields.items():
             self.lossy |= name not in _BOOKKEEPING and isinstance(value, (str, list, dict))
 
 
@@ -195,7 +200,8 @@ def _take_finish(fields: Fields, outer: Json) -> FinishReason | None:
     return reason
 
 
-def _correct_role(message: Message) -> None:
+def correct_role(message: Message, tool_name: str | None = None) -> None:
+    """Once the parts are known: results belong to the tool, calls to the assistant, and a tool only gives results."""
     parts = message.parts
     if message.role == "user" and all(isinstance(part, ToolResult) for part in parts):
         message.role = "tool"
@@ -204,9 +210,9 @@ def _correct_role(message: Message) -> None:
     elif all(isinstance(part, ToolCall) for part in parts):
         message.role = "assistant"
     elif len(parts) == 1 and isinstance(parts[0], Data):
-        message.parts = [ToolResult(None, parts[0].value)]
+        message.parts = [ToolResult(None, parts[0].value, tool_name)]
     elif len(texts := [part for part in parts if isinstance(part, Text)]) == len(parts):
         if len(texts) == 1:
-            message.parts = [ToolResult(None, decode(texts[0].text), metadata=texts[0].metadata)]
+            message.parts = [ToolResult(None, decode(texts[0].text), tool_name, metadata=texts[0].metadata)]
         else:
-            message.parts = [ToolResult(None, [text.to_dict() for text in texts])]
+            message.parts = [ToolResult(None, [text.to_dict() for text in texts], tool_name)]

@@ -56,7 +56,10 @@ def join_text_chunks(blocks: list[Json]) -> list[Json]:
     """A streamed message has one text block for each chunk."""
     joined: list[Json] = []
     for is_chunk, run in groupby(blocks, _is_text_chunk):
-        joined += [{"type": "text", "text": "".join(block["text"] for block in run)}] if is_chunk else run
+        if is_chunk:
+            joined.append({"type": "text", "text": "".join(block["text"] for block in run)})
+        else:
+            joined += run
     return joined
 
 
@@ -91,7 +94,9 @@ def _media(block: JsonObject) -> list[Part] | None:
     if "modality" in block or "mediaType" in block or "mimeType" in block:
         return None  # the same type names, in the OTel and AI SDK dialects
     fields = Fields(block)
-    payloads = _PAYLOADS | {"data": "base64"} if fields.take_string("source_type") == "base64" else _PAYLOADS
+    payloads = dict(_PAYLOADS)
+    if fields.take_string("source_type") == "base64":
+        payloads["data"] = "base64"
     return first_file(
         fields, payloads, fields.take_string("mime_type"), None if block["type"] == "file" else block["type"]
     )

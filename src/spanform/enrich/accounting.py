@@ -1,0 +1,83 @@
+"""Writing a span's tokens and cost so that they add up once, and counting them for the metrics."""
+
+from typing import Final
+
+from spanform.enrich.calls import Call
+from spanform.enrich.rewrite import FINISH_REASONS
+from spanform.enrich.settings import EnrichSettings, price_book_for
+from spanform.enrich.tally import CallKey, CallTotals, Tally
+from spanform.jsontext import JsonObject
+from spanform.model import Usage
+
+_USAGE: Final = "gen_ai.usage."
+_AGGREGATED: Final = "gen_ai.aggregated_usage."
+_COST: Final = f"{_USAGE}cost"
+_CACHE_WRITES: Final = (f"{_USAGE}cache_creation.input_tokens", f"{_USAGE}cache_write.input_tokens")
+
+
+def write_usage(call: Call, settings: EnrichSettings) -> None:
+    rewrite, usage = call.rewrite, call.usage
+    figures = _figures(usage, settings) if usage else {}
+    # Langfuse adds up the two names for cache writes, so the other one never stays.
+    rewrite.renamed.update(key for key in _CACHE_WRITES if key in rewrite.copies)
+    if rewrite.original.get(_COST) in (0, "0"):
+        rewrite.renamed.add(_COST)
+
+    if call.standing == "counted":
+        if call.cost is None and usage is not None:
+            call.cost = price_book_for(settings.prices).cost(usage, call.span.start)
+        for name, figure in figures.items():
+            rewrite.write(_USAGE + name, figure)
+        if call.cost is not None:
+            rewrite.written[_COST] = call.cost
+        return
+
+    if call.cost is not None and (_COST in rewrite.original or _COST in rewrite.written):
+        figures["cost"] = call.cost
+        rewrite.copies.add(_COST)
+    for name, figure in figures.items():
+        rewrite.written.pop(_USAGE + name, None)
+        rewrite.renamed.add(_USAGE + name)
+        if _AGGREGATED + name not in rewrite.original:
+            rewrite.written[_AGGREGATED + name] = figure
+    if call.standing != "rollup":  # Langfuse would estimate the tokens of a model call that has none
+        rewrite.written |= {f"{_USAGE}input_tokens": 0, f"{_USAGE}output_tokens": 0, _COST: 0.0}
+    if call.duplicate_of:
+        rewrite.written["spanform.duplicate_of"] = call.duplicate_of.hex()
+    if figures or call.standing != "rollup":
+        rewrite.warn(f"usage.{call.standing}")
+
+
+def _figures(usage: Usage, settings: EnrichSettings) -> JsonObject:
+    figures = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
+    if usage.cache_read_tokens is not None:
+        figures["cache_read.input_tokens"] = usage.cache_read_tokens
+    if usage.cache_write_tokens is not None:
+        figures[f"{settings.cache_write_name}.input_tokens"] = usage.cache_write_tokens
+    if usage.reasoning_tokens is not None:
+        figures["reasoning.output_tokens"] = usage.reasoning_tokens
+    return figures
+
+
+def count_call(tally: Tally, call: Call, service: str) -> None:
+    facts, span, usage = call.facts, call.span, call.usage
+    if facts.operation is None or call.standing in ("duplicate", "discounted"):
+        return
+    key = CallKey(service, facts.provider or "", facts.model or "", facts.operation)
+    totals = tally.calls.get(key)
+    if totals is None:
+        totals = tally.calls[key] = CallTotals()
+    totals.durations.append(max(span.end - span.start, 0) / 1e9)
+    totals.errors += span.failed or "error.type" in span.attributes
+    if call.standing == "rollup":
+        return
+    totals.tool_calls += call.tool_calls
+    totals.finish_reasons += call.rewrite.written.get(FINISH_REASONS, ())
+    totals.cost += call.cost or 0.0
+    if usage is not None:
+        totals.input_tokens += usage.input_tokens
+        totals.output_tokens += usage.output_tokens
+        totals.cache_read_tokens += usage.cache_read_tokens or 0
+        totals.cache_write_tokens += usage.cache_write_tokens or 0
+        totals.reasoning_tokens += usage.reasoning_tokens or 0
+        totals.unpriced += call.cost is None

@@ -1,0 +1,23 @@
+"""The codes of `spanform.warnings`: whatever was corrected, or could not be read."""
+
+from typing import Final
+
+_PER_SIDE: Final = {
+    "truncated_json": "The {}'s JSON is cut short, probably by a length limit. It stays where it was.",
+    "unreadable": "Some of the {} could not be read as messages. It stays where it was.",
+    "copy_differs": "Another copy of the {} says something different. It stays where it was.",
+}
+
+EXPLANATIONS: Final[dict[str, str]] = {
+    **{f"{side}.{code}": text.format(side) for side in ("input", "output") for code, text in _PER_SIDE.items()},
+    "tools.unreadable": "Some tool definitions could not be read. They stay where they were.",
+    "provider.corrected": "The emitter named a framework or the model's maker as the provider.",
+    "attribute.moved": "A standard attribute held something else, which is now under `spanform.original.*`.",
+    "usage.cache_added": "The emitter's input count left out cached tokens, so they were added.",
+    "usage.reasoning_added": "The emitter's output count left out reasoning tokens, so they were added.",
+    "usage.input_corrected": "The emitter's input count left out tokens that the provider's own usage shows.",
+    "usage.unreadable": "A token count is not a whole number. It stays where it was.",
+    "usage.rollup": "The tokens repeat those of the calls inside this span, and are under `gen_ai.aggregated_usage.*`.",
+    "usage.duplicate": "Another span, named in `spanform.duplicate_of`, has the tokens of this same call.",
+    "usage.discounted": "The configuration discounts this scope's tokens. They are under `gen_ai.aggregated_usage.*`.",
+}

@@ -1,0 +1,210 @@
+"""Reading and rewriting a serialized trace request, touching only the spans that matter.
+
+Python objects are what costs time, so the request is parsed with two thin schemas instead of OTLP's own. Both read the
+same bytes, and protobuf keeps whatever a schema leaves out.
+
+- *Columns*, to read. Repeats of a singular message merge, so declaring `attributes` singular and its `key` repeated
+  gives all of a span's keys as one list, with no object for each pair.
+- *Outline*, to write. Each attribute and event stays the bytes that it came as.
+
+Neither checks UTF-8, which the Collector does not either: a string cut mid-character costs one span its enrichment,
+not the batch.
+"""
+
+from collections.abc import Callable, Collection, Container
+from dataclasses import dataclass
+from typing import Any, Final
+
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
+from opentelemetry.proto.trace.v1 import trace_pb2
+
+from spanform.jsontext import Json, JsonObject
+from spanform.otlp.span import Event, Scope, Span
+from spanform.otlp.values import attributes, plain
+
+# Each field is `name: number type`. `*` marks a repeated one.
+_SCHEMA: Final = {
+    "Columns": {"resources": "1 *ColumnResource"},
+    "ColumnResource": {"resource": "1 bytes", "scopes": "2 *ColumnScope"},
+    "ColumnScope": {"scope": "1 ScopeHeader", "spans": "2 *ColumnSpan"},
+    "ScopeHeader": {"name": "1 string", "version": "2 string", "attributes": "3 *bytes"},
+    "ColumnSpan": {
+        "trace_id": "1 bytes",
+        "span_id": "2 bytes",
+        "parent_id": "4 bytes",
+        "name": "5 string",
+        "kind": "6 int32",
+        "start": "7 fixed64",
+        "end": "8 fixed64",
+        "attributes": "9 Pairs",
+        "events": "11 Names",
+        "status": "15 Status",
+    },
+    "Pairs": {"keys": "1 *string", "values": "2 *bytes"},
+    "Names": {"names": "2 *string"},
+    "Status": {"code": "3 int32"},
+    "Outline": {"resources": "1 *OutlineResource"},
+    "OutlineResource": {"scopes": "2 *OutlineScope"},
+    "OutlineScope": {"spans": "2 *OutlineSpan"},
+    "OutlineSpan": {"attributes": "9 *bytes", "events": "11 *bytes"},
+}
+_STATUS_ERROR: Final = 2
+_STRING_TAG: Final = 0x0A
+
+
+def _message_classes(*names: str) -> list[Any]:
+    proto = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name="spanform_wire.proto", package="wire", syntax="proto2")
+    for message_name, fields in _SCHEMA.items():
+        message = file.message_type.add(name=message_name)
+        for name, declaration in fields.items():
+            number, kind = declaration.split()
+            label = proto.LABEL_REPEATED if kind.startswith("*") else proto.LABEL_OPTIONAL
+            field = message.field.add(name=name, number=int(number), label=label)
+            if (kind := kind.lstrip("*")) in _SCHEMA:
+                field.type, field.type_name = proto.TYPE_MESSAGE, f".wire.{kind}"
+            else:
+                field.type = proto.Type.Value(f"TYPE_{kind.upper()}")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(f"wire.{name}")) for name in names]
+
+
+_Columns, _Outline = _message_classes("Columns", "Outline")
+
+Place = tuple[int, int, int]  # of a span: its resource, its scope and itself
+Matcher = Callable[[list[str]], int]
+
+
+def span_keys(payload: bytes) -> list[bytes]:
+    """Each span's trace id and span id. Raises DecodeError."""
+    resources = _Columns.FromString(payload).resources
+    return [span.trace_id + span.span_id for resource in resources for scope in resource.scopes for span in scope.spans]
+
+
+@dataclass(slots=True)
+class Selected:
+    """A span that was picked out, and not yet read."""
+
+    place: Place
+    key: bytes
+    resource: bytes
+    columns: Any
+    attribute_keys: list[str]  # one for each attribute
+
+
+@dataclass(slots=True)
+class SpanEdit:
+    span: Selected
+    removed: Container[str]
+    added: list[bytes]  # from `encode_attribute`
+    removed_events: Collection[int]
+
+
+class TraceRequest:
+    def __init__(self, payload: bytes) -> None:
+        """Raises DecodeError."""
+        self.payload = payload
+        self._resources = _Columns.FromString(payload).resources
+        self._outline: Any = None
+        self._scopes: dict[tuple[int, int], Scope] = {}
+        self._resource_attributes: dict[bytes, JsonObject] = {}
+
+    def span_count(self) -> int:
+        return sum(len(scope.spans) for resource in self._resources for scope in resource.scopes)
+
+    def select(self, scopes: Matcher, keys: Matcher, events: Matcher, joined: Collection[bytes]) -> list[Selected]:
+        """The spans whose scope, or one of whose keys or events, matches; and those that log records belong to."""
+        selected: list[Selected] = []
+        for resource_number, resource in enumerate(self._resources):
+            for scope_number, scope in enumerate(resource.scopes):
+                whole_scope = _matches(scopes, [scope.scope.name])
+                for span_number, span in enumerate(scope.spans):
+                    names = span.attributes.keys[:]
+                    if (
+                        whole_scope
+                        or _matches(keys, names)
+                        or (span.HasField("events") and _matches(events, span.events.names[:]))
+                        or (joined and span.trace_id + span.span_id in joined)
+                    ):
+                        place = (resource_number, scope_number, span_number)
+                        selected.append(Selected(place, span.trace_id + span.span_id, resource.resource, span, names))
+        return selected
+
+    def size(self, selected: Selected) -> int:
+        return int(_outline_span(self._read_outline(), selected.place).ByteSize())
+
+    def read(self, selected: Selected) -> Span:
+        """Raises ValueError or DecodeError if a string is not UTF-8."""
+        columns, outline = selected.columns, _outline_span(self._read_outline(), selected.place)
+        values = columns.attributes.values[:]
+        if len(values) == len(selected.attribute_keys) == len(outline.attributes):
+            read = dict(zip(selected.attribute_keys, map(_value, values), strict=True))
+        else:  # a pair has no key or no value, so the columns are out of step
+            pairs = [KeyValue.FromString(pair) for pair in outline.attributes]
+            selected.attribute_keys = [pair.key for pair in pairs]
+            read = attributes(pairs)
+        span = Span(columns.name, read, self.scope(selected))
+        for position, raw in enumerate(outline.events):
+            event = trace_pb2.Span.Event.FromString(raw)
+            span.events.append(Event(event.name, attributes(event.attributes), position))
+        span.trace_id, span.span_id, span.parent_id = columns.trace_id, columns.span_id, columns.parent_id
+        span.kind, span.start, span.end = columns.kind, columns.start, columns.end
+        span.failed = columns.status.code == _STATUS_ERROR
+        return span
+
+    def scope(self, selected: Selected) -> Scope:
+        resource_number, scope_number, _ = selected.place
+        scope = self._scopes.get((resource_number, scope_number))
+        if scope is None:
+            resource = self._resource_attributes.get(selected.resource)
+            if resource is None:
+                resource = attributes(Resource.FromString(selected.resource).attributes)
+                self._resource_attributes[selected.resource] = resource
+            header = self._resources[resource_number].scopes[scope_number].scope
+            own = attributes(KeyValue.FromString(pair) for pair in header.attributes)
+            scope = self._scopes[resource_number, scope_number] = Scope(header.name, header.version, own, resource)
+        return scope
+
+    def edited(self, edits: list[SpanEdit]) -> bytes:
+        """The request with these spans changed. Without any, it is the very bytes that came."""
+        if not edits:
+            return self.payload
+        outline, self._outline = self._read_outline(), None
+        for edit in edits:
+            span = _outline_span(outline, edit.span.place)
+            pairs = zip(edit.span.attribute_keys, span.attributes[:], strict=True)
+            span.attributes[:] = [pair for key, pair in pairs if key not in edit.removed] + edit.added
+            if edit.removed_events:
+                span.events[:] = [
+                    event for position, event in enumerate(span.events) if position not in edit.removed_events
+                ]
+        return bytes(outline.SerializeToString())
+
+    def _read_outline(self) -> Any:
+        if self._outline is None:
+            self._outline = _Outline.FromString(self.payload)
+        return self._outline
+
+
+def _outline_span(outline: Any, place: Place) -> Any:
+    return outline.resources[place[0]].scopes[place[1]].spans[place[2]]
+
+
+def _matches(matcher: Matcher, names: list[str]) -> bool:
+    try:
+        return matcher(names) != 0
+    except TypeError:  # a name that is not UTF-8 comes as bytes
+        return True
+
+
+def _value(raw: bytes) -> Json:
+    """A serialized AnyValue. Most are a string: its tag, its length as a varint, and the text."""
+    if not raw or raw[0] != _STRING_TAG:
+        return plain(AnyValue.FromString(raw))
+    start = 2
+    while raw[start - 1] > 0x7F:
+        start += 1
+    return raw[start:].decode()
