@@ -122,6 +122,14 @@ def test_only_a_sender_of_logs_is_waited_for():
     assert times_out(join, span(1))
 
 
+def test_a_full_batch_waits_less():
+    clock = Clock()
+    join = LogJoin(10_000, 600, 1, clock)
+    join.add(US, records(span(0), b"a"))
+    clock.now = 0.99
+    assert [times_out(join, span(1), spans=spans) for spans in (512, 511)] == [False, True]
+
+
 def test_an_instrumentation_known_for_logs_is_waited_for_once_before_any_came():
     join = LogJoin(10_000, 60, 0.01, Clock())
     official = span(1, scope="opentelemetry.instrumentation.openai_v2")

@@ -21,6 +21,10 @@ from spanform.service.log_store import LogStore, Slot
 _MAX_SENDERS: Final = 10_000
 _REST: Final = 60.0  # seconds without waiting, for a sender whose waits keep timing out
 _GRACE: Final = 2.0  # seconds after the wait in which records that came meanwhile are still taken up
+# A full batch comes from a busy SDK, whose queue overflows in 2 s at 1,000 spans a second. Of the default wait, this
+# share still covers the second that the SDK holds its logs.
+_FULL_BATCH: Final = 512
+_BUSY_SHARE: Final = 0.6
 
 
 @dataclass(slots=True)
@@ -90,9 +94,15 @@ class LogJoin(Collector):
         return {key: records for key in keys if (records := self._store.records((tenant, key)))}
 
     async def wait(
-        self, tenant: bytes, lacking: Sequence[SpanOrigin], had: JoinedLogs, started: float, deadline: float = math.inf
+        self,
+        tenant: bytes,
+        lacking: Sequence[SpanOrigin],
+        had: JoinedLogs,
+        started: float,
+        deadline: float = math.inf,
+        spans: int = 0,
     ) -> JoinedLogs:
-        """The logs to process a request again with, or nothing if it should go on as it is.
+        """The logs to process a request of so many `spans` again with, or nothing if it should go on as it is.
 
         All waits of one request end the configured time after `started`, or at `deadline`; both are `time.monotonic`.
         """
@@ -103,7 +113,8 @@ class LogJoin(Collector):
         def has_news(key: bytes) -> bool:
             return self._store.count((tenant, key)) > len(had.get(key, ()))
 
-        seconds = min(started + self._wait, deadline) - now
+        share = _BUSY_SHARE if max(spans, len(lacking)) >= _FULL_BATCH else 1
+        seconds = min(started + share * self._wait, deadline) - now
         awaited = [
             (sender, keys)
             for sender, keys in self._known_senders(tenant, lacking)
