@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
 
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
@@ -19,9 +18,8 @@ _COUNTS = {
 _Call = tuple[Usage, float | None]  # with its cost
 
 
-def print_summary(records: Iterable[tuple[Usage, JsonObject]], config: Path | None) -> None:
+def print_summary(records: Iterable[tuple[Usage, JsonObject]], prices: PriceBook) -> None:
     """Tokens and cost by model. Each call is priced alone, because tiers and dates apply to a call."""
-    prices = PriceBook()
     by_model: dict[tuple[str, str], list[_Call]] = {}
     for usage, response in records:
         call = (usage, prices.cost(usage, _created(response)))

@@ -1,7 +1,7 @@
 """`spanform normalize`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,21 +9,30 @@ from spanform.cli._streams import file_errors, open_output
 
 
 def normalize(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="OTLP/JSON files; - is standard input.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="OTLP/JSON files; - is standard input.")],
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write to this file.")] = None,
+    format: Annotated[
+        Literal["otlp", "io", "eval", "tool-columns", "chatml"],
+        typer.Option(case_sensitive=False, help="otlp is a line for each request, the others for each GenAI span."),
+    ] = "otlp",
+    config: Annotated[
+        Path | None,
+        typer.Option("--config", "-c", metavar="FILE", help="Apply its mappings, prices and top-level content policy."),
+    ] = None,
+    exporter: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Apply this exporter's content policy, such as otlp_http/apm.")
+    ] = None,
 ) -> None:
-    """Normalize the spans in OTLP/JSON files, and print one request per line."""
+    """Normalize the spans in OTLP/JSON files, as the service would."""
     from spanform.cli._batch import Batch
-    from spanform.enrich.settings import EnrichSettings
-    from spanform.otlp.json import to_json
-    from spanform.otlp.signals import REQUEST_TYPES
-    from spanform.policy import Policy
+    from spanform.cli._formats import lines
+    from spanform.cli._settings import load_settings
 
+    settings, policy = load_settings(config, exporter)
     with file_errors(), open_output(out, files) as output:
-        batch = Batch(files, EnrichSettings(), Policy(), progress=not output.isatty())
+        batch = Batch(files, settings, policy, progress=not output.isatty())
         for result in batch:
-            if result.after:
-                output.write(to_json(REQUEST_TYPES[result.signal].FromString(result.after)) + b"\n")
-                output.flush()
+            output.writelines(line + b"\n" for line in lines(result, format, settings, policy))
+            output.flush()
     if batch.bad_lines:
         raise typer.Exit(1)

@@ -28,7 +28,9 @@ def usage(
     summary: Annotated[
         bool, typer.Option("--summary", help="Print a table of tokens and cost per model instead of the records.")
     ] = False,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Use its prices in the summary.")] = None,
+    config: Annotated[
+        Path | None, typer.Option("--config", "-c", metavar="FILE", help="Use its prices in the summary.")
+    ] = None,
 ) -> None:
     """Turn raw provider responses into uniform token counts."""
     with file_errors():
@@ -37,11 +39,13 @@ def usage(
         for error in batch.errors:
             print(f"record {error.index}: {error.message}", file=sys.stderr)
         if summary:
+            from spanform.cli._settings import load_settings
             from spanform.cli._usage_summary import print_summary
+            from spanform.usage.prices import PriceBook
 
             failed = {error.index for error in batch.errors}
             good = (response for index, response in enumerate(responses) if index not in failed)
-            print_summary(zip(batch.usage, good, strict=True), config)
+            print_summary(zip(batch.usage, good, strict=True), PriceBook(load_settings(config)[0].prices))
         if out or not summary:
             text = json.dumps([record.to_dict() for record in batch.usage], indent=2, ensure_ascii=False)
             with open_output(out, [file]) as output:
@@ -69,7 +73,7 @@ def _read_lines(text: str, name: str, whole_error: ValueError) -> list[Json]:
         try:
             if line.strip():
                 responses.append(jsontext.loads(line.removeprefix("\ufeff")))
-        except ValueError:
-            hint = "" if responses else f", and the file is not one JSON value either ({whole_error})"
-            fail(f"{name}: line {number} is not JSON{hint}")
+        except ValueError as error:
+            cause = str(error).replace("line 1 ", "") if responses else f"nor is the file as a whole: {whole_error}"
+            fail(f"{name}: line {number} is not JSON; {cause}")
     return responses
