@@ -10,7 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from spanform.jsontext import Json
-from spanform.view.text import excerpt, pretty_json, printable
+from spanform.view.text import excerpt, printable, readable_json
 from spanform.view.transcript import Media
 
 _LINK: Final = re.compile(r"https?://|mailto:", re.IGNORECASE)
@@ -34,7 +34,7 @@ def plain_text(text: str) -> Markup:
 
 
 def json_text(value: Json) -> Markup:
-    text = pretty_json(value)
+    text = readable_json(value)
     if len(text) > _BLOCK:
         return Markup('<div class="json">{}</div>').format(plain_text(text))
     # What lies between the tokens is JSON's own punctuation, which needs no escaping.

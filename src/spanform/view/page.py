@@ -114,9 +114,14 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    filters = (text.count, text.dollars, text.duration, text.excerpt, text.moment, decode, to_text)
-    filters += (markup.markdown, markup.plain_text, markup.json_text)
-    environment.filters |= {function.__name__: function for function in filters} | {"number": "{:,}".format}
+    for function in (text.count, text.dollars, text.duration, text.excerpt, text.moment, decode, to_text):
+        environment.filters[function.__name__] = function
+    environment.filters |= {
+        "number": "{:,}".format,
+        "markdown": markup.markdown,
+        "plain_text": markup.plain_text,
+        "json_text": markup.json_text,
+    }
     environment.tests |= {
         "link": markup.is_link,
         "media": lambda piece: isinstance(piece, Media),

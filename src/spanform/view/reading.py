@@ -13,7 +13,7 @@ from spanform.enrich.settings import EnrichSettings
 from spanform.jsontext import to_text
 from spanform.otlp.values import attributes
 from spanform.pipeline import process
-from spanform.policy import Policy, apply_policy
+from spanform.policy import Policy
 from spanform.view.spans import Event, Recorded, SpanView
 
 
@@ -25,10 +25,12 @@ class _Sent(NamedTuple):
 
 def read_spans(payload: bytes, logs: JoinedLogs, settings: EnrichSettings, policy: Policy) -> list[SpanView]:
     """The spans as they are forwarded under the policy, each beside what came in under the same policy."""
-    settings = replace(settings, observe=False)  # who only observes wants to see what would be made
-    processed = process("traces", payload, settings, [policy], logs)
-    forwarded = processed.outputs[0].payload
-    restricted, _ = apply_policy("traces", payload, processed.items, policy)
+
+    def sent_on(*, observe: bool) -> bytes:
+        return process("traces", payload, replace(settings, observe=observe), [policy], logs).outputs[0].payload
+
+    forwarded = sent_on(observe=False)  # also for those who only observe: they want to see what would be made
+    restricted = sent_on(observe=True) if policy.restricts_content else payload
     originals = {_identity(sent.span): sent.span for sent in _spans(restricted)}
     # The first reading has not passed the policy, so only fixed names are taken from it.
     incoming_readings = explain(payload, settings, logs)
@@ -50,6 +52,7 @@ def read_spans(payload: bytes, logs: JoinedLogs, settings: EnrichSettings, polic
             error=span.status.message if span.status.code == Status.STATUS_CODE_ERROR else None,
         )
         key = span.trace_id + span.span_id
+        view.joined_logs = len(logs.get(key, ()))
         if reading := incoming_readings.get(key):
             view.kind, view.input_link, view.output_link = reading.kind, reading.input_link, reading.output_link
         if reading := forwarded_readings.get(key):

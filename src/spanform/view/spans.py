@@ -45,6 +45,7 @@ class SpanView:
     kind: str = "span"
     input_link: str | None = None
     output_link: str | None = None
+    joined_logs: int = 0
     values: dict[str, Json] = field(default_factory=dict)  # raw input and output, to show when it is not a chat
 
     @property

@@ -27,7 +27,7 @@ def print_traces(console: Console, traces: Sequence[Trace], *, explain: bool = F
         story = Story(trace)
         numbers = {row.span: number for number, row in enumerate(trace.rows, 1)}
         # In order of their ends, an agent's summary comes after the calls that it sums up.
-        for span in sorted(reversed(trace.spans), key=lambda span: span.end):
+        for span in sorted(trace.spans, key=lambda span: (span.end, -span.start)):
             lines = story.news(span) + (list(_explanation(span)) if explain else [])
             if lines:
                 console.print()
@@ -41,7 +41,7 @@ def print_traces(console: Console, traces: Sequence[Trace], *, explain: bool = F
 
 def _print_heading(console: Console, trace: Trace) -> None:
     started = moment(trace.start).astimezone().strftime("%Y-%m-%d %H:%M:%S")
-    facts = [excerpt(trace.root.service), started, count(len(trace.spans), "span"), f"trace {trace.id}"]
+    facts = [excerpt(trace.root.service), started, count(len(trace.spans), "span"), trace.id]
     console.rule(_name(trace.root, "bold"), align="left", style="dim")
     console.print(safe(" · ".join(filter(None, facts)), "dim"), end="\n\n")
 
@@ -101,8 +101,10 @@ def _figures(spend: Spend) -> list[Text | str]:
 
 def _explanation(span: SpanView) -> Iterator[tuple[Text, Text]]:
     if source := span.text("spanform.source"):
-        links = f"input from {span.input_link or 'no link'}, output from {span.output_link or 'no link'}"
-        yield Text("read as", "bold"), safe(f"{source} {span.kind}: {links}")
+        joined = f", with {count(span.joined_logs, 'log record')}" if span.joined_logs else ""
+        yield Text("read as", "bold"), safe(f"{source} {span.kind}{joined}")
+        yield Text("input link", "bold"), safe(span.input_link or "none")
+        yield Text("output link", "bold"), safe(span.output_link or "none")
     else:
         yield Text("read as", "bold"), Text("not normalized")
     if span.repeats:

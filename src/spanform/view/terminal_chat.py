@@ -15,7 +15,7 @@ from spanform.view.transcript import Call, Media, Piece, Structured, Turn
 _Line = tuple[Text, Text]  # a label, and what stands beside it
 
 _ROLE_STYLES: Final = {"system": "dim", "user": "bold blue", "assistant": "bold green", "tool": "bold yellow"}
-_GUTTER: Final = 13
+_GUTTER: Final = 15
 _MAX_WRAPPED: Final = 20_000  # longer text is left for the terminal to wrap, which is much quicker
 # Markdown is styled where it stands, so that none of its characters go missing.
 _MARKDOWN_STYLES: Final = {r"(?m)^#{1,6} .*": "bold", r"\*\*[^*\n]+\*\*": "bold", r"`[^`\n]+`": "cyan"}
@@ -68,29 +68,37 @@ class Story:
         return lines
 
     def _conversation(self, span: SpanView) -> Iterator[_Line]:
+        """A model call shows all that follows the history. A span around it shows only what is found nowhere else."""
+        is_model_call = span.kind == "generation"
         repeated = position = 0
         for turn in self._turns[span]:
-            said = repr((turn.role, turn.content, [(call.name, call.arguments) for call in turn.calls]))
-            if turn.role == "system":
-                is_new = self._is_new(said)
-            else:
+            said = _gist(turn)
+            is_new = self._is_new(said)
+            if is_model_call and turn.role != "system":  # a user may well say "yes" twice
                 is_new = (position, said) not in self._continuations
                 position = self._continuations.setdefault((position, said), len(self._continuations) + 1)
-            if not (turn.thinking and self._is_new(turn.thinking)) and not is_new:
+            self._told.update(_gist(call.result) for call in turn.calls if call.result)
+            if (turn.thinking and self._is_new(turn.thinking)) or is_new:
+                yield from _as_above(repeated)
+                repeated = 0
+                yield _turn(turn, as_markdown=span.chat["shouldRenderMarkdown"])
+            else:
                 repeated += 1
-                continue
+        if is_model_call:
             yield from _as_above(repeated)
-            repeated = 0
-            yield _turn(turn, as_markdown=span.chat["shouldRenderMarkdown"])
-        yield from _as_above(repeated)
-        if (extra := span.chat.get("additionalInput")) and self._is_new(extra):
-            yield Text("also sent", "dim"), safe(to_text(extra), "dim")
+            if (extra := span.chat.get("additionalInput")) and self._is_new(extra):
+                yield Text("also sent", "dim"), safe(to_text(extra), "dim")
 
     def _is_new(self, value: Json) -> bool:
         text = to_text(value)
         is_new = text not in self._told
         self._told.add(text)
         return is_new
+
+
+def _gist(turn: Turn) -> str:
+    """What stays the same when a message is sent again as history."""
+    return repr((turn.role, turn.content, [(call.name, call.arguments) for call in turn.calls]))
 
 
 def _as_above(messages: int) -> Iterator[_Line]:

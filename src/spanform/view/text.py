@@ -22,8 +22,10 @@ def excerpt(text: str, length: int = 160) -> str:
     return f"{start}…" if len(text) > length else start
 
 
-def pretty_json(value: Json) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)
+def readable_json(value: Json) -> str:
+    """Indented, unless it is short."""
+    line = json.dumps(value, ensure_ascii=False)
+    return line if len(line) <= 48 else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def count(number: int, noun: str) -> str:

@@ -75,10 +75,12 @@ class Trace:
 
     @cached_property
     def preview(self) -> str:
-        """What the first model call was asked."""
+        """The user's last words to the first model call, or else the input in short."""
         chats = sorted(filter(self.turns.get, self.spans), key=lambda span: span.kind != "generation")
+        questions = [turn.content for span in chats[:1] for turn in self.turns[span] if turn.role == "user"]
         asked = decode(compact_form(chats[0].io, "input")) if chats else self.root.values.get("input")
-        return "" if asked is None else excerpt(" ".join(map(_piece_text, pieces(asked))))
+        content = questions[-1] if questions else [] if asked is None else pieces(asked)
+        return excerpt(" ".join(map(_piece_text, content)))
 
     @cached_property
     def search_text(self) -> str:

@@ -68,7 +68,14 @@ class Turn:
         """What a reader should not have to look up in the passthrough."""
         flags = self.passthrough if self.look == "message" and isinstance(self.passthrough, dict) else {}
         reason = flags.get("finish_reason")
-        return ["refusal"] * (flags.get("refusal") is True) + ([reason] if isinstance(reason, str) else [])
+        known = isinstance(reason, str) and reason != "unknown"
+        return ["refusal"] * (flags.get("refusal") is True) + [str(reason)] * known
+
+    @property
+    def has_more(self) -> bool:
+        """Whether the passthrough says anything that is not on show already."""
+        fields = self.passthrough if isinstance(self.passthrough, dict) else {}
+        return self.look == "message" and bool(fields.keys() - {"finish_reason", "refusal", "is_error"})
 
 
 def read_turns(chat: JsonObject) -> list[Turn]:
@@ -111,7 +118,7 @@ def _content_item(item: Json) -> Piece | None:
 
 def _turn(message: JsonObject, numbers: Iterator[int], *, is_output: bool) -> Turn:
     role, passthrough = message["role"], message.get("json")
-    turn = Turn(role, message.get("name", role), is_output, passthrough=passthrough)
+    turn = Turn(role, message.get("name") or role, is_output, passthrough=passthrough)
     turn.is_error = role == "tool" and isinstance(passthrough, dict) and passthrough.get("is_error") is True
     if message.get("type") == "placeholder":
         turn.look, turn.title, turn.content = "placeholder", "Placeholder", [message.get("name", "Unnamed placeholder")]

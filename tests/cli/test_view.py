@@ -1,0 +1,87 @@
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from spanform.cli import app
+from tests.support.content import CORPUS, MARKER, leaks
+from tests.support.view import EXAMPLES, chat, hostile_spans, long_chat, save, say, span
+
+
+def view(*arguments, stdin=None, **env):
+    environment = {"COLUMNS": "140", "FORCE_COLOR": None, "NO_COLOR": None} | env
+    return CliRunner().invoke(app, ["view", *map(str, arguments)], input=stdin, env=environment, catch_exceptions=False)
+
+
+def test_a_trace_shows_its_tree_and_tells_its_story_once():
+    shown = view(EXAMPLES / "strands-bedrock-agent.jsonl")
+    assert shown.exit_code == 0
+    assert re.search(r"├ chat +\S*claude\S* +1,213 +97 +\$0\.\d+ +\S+ m?s", shown.stdout)
+    assert re.search(r'#1 get_weather \{"city":"Zürich"\}.*\n +↳ Light snow', shown.stdout)
+    assert shown.stdout.count("You are a concise travel assistant.") == 1
+    assert re.search(r"claude\S* +2 +2,622 +180 +\$0\.\d+\s*$", shown.stdout)
+
+
+def test_content_that_was_sent_as_logs_is_joined():
+    assert "It is snowing lightly" in view("-", stdin=(EXAMPLES / "gemini-content-in-logs.jsonl").read_bytes()).stdout
+
+
+def test_twins_are_marked():
+    assert "twin" in view(CORPUS / "captures" / "anthropicsdk-anthropic.weather.jsonl").stdout
+
+
+def test_explain_names_the_link_the_attributes_and_the_warnings(tmp_path):
+    sent = {"openinference.span.kind": "LLM", "input.value": '{"messages": [{"role": "us', "output.value": "Hi"}
+    shown = view(save(tmp_path / "a.jsonl", span(1, sent)), "--explain").stdout
+    assert re.search(r"read as +openinference generation\n +input link +.*input\.value.*\n +output link", shown)
+    assert re.search(r"removed +output\.value\n", shown)
+    assert re.search(r"kept +openinference\.span\.kind, input\.value\n", shown)
+    assert re.search(r"warning +input\.truncated_json: \w+ \w+", shown)
+
+
+def test_no_field_reaches_the_terminal_as_a_command(tmp_path):
+    hostile = save(tmp_path / "a.jsonl", *hostile_spans("http://localhost/bait"))
+    shown = view(hostile, "--explain", FORCE_COLOR="1", TERM="xterm").stdout
+    without_colours, colours = re.subn(r"\x1b\[[\d;]+m", "", shown)
+    assert colours
+    assert without_colours.replace("\n", "").isprintable()
+    assert "\\u001b[2J" in without_colours
+    assert "[bold]markup[/bold]" in without_colours
+
+
+def test_nothing_is_cut_off(tmp_path):
+    large = span(2, chat([say("user", "word " * 100_000)]), trace=2)
+    shown = view(save(tmp_path / "a.jsonl", span(1, long_chat(200)), large)).stdout
+    assert shown.count("Turn **") == 199
+    assert shown.count("word ") == 100_000
+
+
+@pytest.mark.parametrize("flags", [[], ["--html", "-"]])
+@pytest.mark.parametrize("mode", ["normalize", "observe"])
+def test_the_configuration_applies(tmp_path, flags, mode):
+    (tmp_path / "config.yaml").write_text(f"mode: {mode}\nredaction: {{detectors: [email]}}")
+    sent = {"openinference.span.kind": "LLM", "input.value": f'[{{"role": "user", "content": "Write to {MARKER}"}}]'}
+    shown = view(save(tmp_path / "a.jsonl", span(1, sent)), "--config", tmp_path / "config.yaml", *flags).stdout
+    assert re.search(r"user\b.*Write to", shown, re.DOTALL)
+    assert not leaks(shown)
+
+
+def test_a_bad_line_is_reported_and_the_rest_is_shown(tmp_path):
+    file = save(tmp_path / "a.jsonl", span(1, name="survivor"))
+    file.write_text("oops\n" + file.read_text())
+    shown = view(file)
+    assert (shown.exit_code, "survivor" in shown.stdout) == (1, True)
+    assert shown.stderr.startswith(f"{file}:1: ")
+
+
+def test_a_file_without_spans_says_so(tmp_path):
+    (tmp_path / "a.jsonl").touch()
+    shown = view(tmp_path / "a.jsonl")
+    assert (shown.exit_code, shown.stdout, shown.stderr) == (0, "", "spanform: no spans to show\n")
+
+
+def test_a_missing_file_leaves_an_earlier_page_alone(tmp_path):
+    (tmp_path / "page.html").write_text("earlier")
+    shown = view(tmp_path / "missing.jsonl", "--html", tmp_path / "page.html")
+    assert (shown.exit_code, (tmp_path / "page.html").read_text()) == (2, "earlier")
+    assert "missing.jsonl: No such file" in shown.stderr
