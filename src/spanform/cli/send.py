@@ -10,7 +10,7 @@ from spanform.cli._streams import fail, file_errors
 
 
 def send(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="OTLP/JSON files; - is standard input.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="OTLP/JSON files; - is standard input.")],
     to: Annotated[
         str,
         typer.Option("--to", metavar="ENDPOINT", help="grpc://HOST:PORT, grpcs://HOST:PORT or an http(s):// base URL."),

@@ -3,7 +3,17 @@
 import re
 from typing import Annotated, Final
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 MIB: Final = 1024 * 1024
 
@@ -31,6 +41,14 @@ class Section(BaseModel):
     @classmethod
     def _bare_key_means_defaults(cls, value: object) -> object:
         return {} if value is None else value
+
+
+def error_at(place: tuple[str, ...], problem: str) -> ValidationError:
+    """For a validator to raise when the fault lies in a key below its own."""
+    context = {"error": ValueError(problem)}
+    return ValidationError.from_exception_data(
+        "", [{"type": "value_error", "loc": place, "input": None, "ctx": context}]
+    )
 
 
 def _seconds(value: object) -> float:

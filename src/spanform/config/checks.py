@@ -15,7 +15,7 @@ def check_for_serving(config: Config) -> None:
             f"ui.token: the page shows prompts, and {config.admin.endpoint} is not a loopback address; "
             'set a token in the configuration, such as `ui: {token: "${env:UI_TOKEN}"}`'
         )
-    receivers = {name: receiver for name, receiver in config.receivers.otlp.protocols if receiver}
+    receivers = config.receivers.otlp.protocols.listed
     for name, receiver in receivers.items():
         _check_tls(f"receivers.otlp.protocols.{name}", receiver.tls)
     ours = {receiver.endpoint.local for receiver in receivers.values()}

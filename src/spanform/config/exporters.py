@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Annotated, Final, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, ValidationError, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
 
-from spanform.config.base import MIB, Duration, Section, Size
+from spanform.config.base import MIB, Duration, Section, Size, error_at
 from spanform.config.network import Address, ClientTls, HeaderName, HeaderValue, parse_address
 from spanform.config.policy import PolicyConfig
 from spanform.otlp.signals import Signal
@@ -176,12 +176,7 @@ def _by_type(value: object) -> dict[str, ExporterConfig]:
     for name, settings in TypeAdapter(dict[str, object]).validate_python(value or {}).items():
         model = EXPORTER_TYPES.get(name.partition("/")[0])
         if model is None:
-            problem = ValueError(
-                f"unknown type of exporter; expected {', '.join(EXPORTER_TYPES)}, then /NAME if wanted"
-            )
-            raise ValidationError.from_exception_data(
-                "exporters", [{"type": "value_error", "loc": (name,), "input": None, "ctx": {"error": problem}}]
-            )
+            raise error_at((name,), f"unknown type of exporter; expected {', '.join(EXPORTER_TYPES)}, as in file/NAME")
         # Going through a dict puts the name into the place that an error reports.
         exporters |= TypeAdapter(dict[str, model]).validate_python({name: settings})  # type: ignore[valid-type]
     return exporters

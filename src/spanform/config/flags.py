@@ -1,7 +1,7 @@
 """Command-line flags, laid over a file's settings."""
 
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
@@ -30,14 +30,14 @@ def with_flags(
     changes: dict[str, object] = {"workers": workers or config.workers}
     if grpc is not None or http is not None:
         # As in a file, naming one protocol leaves the other off, so no default port is taken unasked.
-        listed = (
-            config.receivers.otlp.protocols if "receivers" in config.model_fields_set else Protocols.model_construct()
+        listed: dict[str, Any] = (
+            config.receivers.otlp.protocols.listed if "receivers" in config.model_fields_set else {}
         )
-        protocols = Protocols(
-            grpc=listed.grpc if grpc is None else _at(listed.grpc or GrpcReceiverConfig(), "--grpc", grpc),
-            http=listed.http if http is None else _at(listed.http or HttpReceiverConfig(), "--http", http),
-        )
-        changes["receivers"] = Receivers(otlp=OtlpReceiver(protocols=protocols))
+        if grpc is not None:
+            listed["grpc"] = _at(listed.get("grpc", GrpcReceiverConfig()), "--grpc", grpc)
+        if http is not None:
+            listed["http"] = _at(listed.get("http", HttpReceiverConfig()), "--http", http)
+        changes["receivers"] = Receivers(otlp=OtlpReceiver(protocols=Protocols(**listed)))
     if admin is not None:
         changes["admin"] = _at(config.admin, "--admin", admin)
     if to is not None:

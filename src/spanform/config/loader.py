@@ -14,12 +14,14 @@ from spanform.config.exporters import EXPORTER_TYPES
 from spanform.config.root import Config
 
 _MAPPING: Final = "expected keys and values"
+_LIST: Final = "expected a list, such as [a, b]"
 _SIZE: Final = "expected a size such as 65536, 64KiB or 1GiB"
 _PROBLEMS: Final = {
     "missing": "this key is required",
     "model_type": _MAPPING,
     "dict_type": _MAPPING,
-    "tuple_type": "expected a list, such as [a, b]",
+    "tuple_type": _LIST,
+    "list_type": _LIST,
     "too_short": "the list cannot be empty",
     "int_parsing": "expected a whole number",
     "float_parsing": "expected a number",

@@ -59,9 +59,13 @@ class Protocols(Section):
     grpc: Annotated[GrpcReceiverConfig | None, _Listed] = None
     http: Annotated[HttpReceiverConfig | None, _Listed] = None
 
+    @property
+    def listed(self) -> dict[str, GrpcReceiverConfig | HttpReceiverConfig]:
+        return {name: receiver for name, receiver in self if receiver}
+
     @model_validator(mode="after")
     def _one_is_listed(self) -> Self:
-        if not (self.grpc or self.http):
+        if not self.listed:
             raise ValueError("list grpc, http or both")
         return self
 

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from spanform.config.base import MIB, Duration, Section, Size
+from spanform.config.base import MIB, Duration, Section, Size, error_at
 from spanform.config.exporters import Exporters
 from spanform.config.network import Address, Endpoint
 from spanform.config.normalization import NormalizationConfig
@@ -62,5 +62,5 @@ class Config(TopLevelPolicyConfig, NormalizationConfig):
             try:
                 self.policy(exporter)
             except ValueError as error:
-                raise ValueError(f"exporters.{name}: {error}") from None
+                raise error_at(("exporters", name), str(error)) from None
         return self

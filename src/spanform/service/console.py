@@ -6,6 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from spanform import jsontext
 from spanform.jsontext import Json, JsonObject
+from spanform.otlp.signals import Request
 from spanform.otlp.values import attributes
 
 _FIELD_WIDTH: Final = 48
@@ -19,9 +20,10 @@ _LAST_WORD_KEYS: Final = (
 )
 
 
-def console_lines(payload: bytes) -> bytes:
+def console_lines(request: Request) -> bytes:
+    assert isinstance(request, ExportTraceServiceRequest)
     lines = []
-    for resource in ExportTraceServiceRequest.FromString(payload).resource_spans:
+    for resource in request.resource_spans:
         service = attributes(resource.resource.attributes).get("service.name", "unknown_service")
         for scope in resource.scope_spans:
             for span in scope.spans:

@@ -9,6 +9,7 @@ from typing import Any, Final, Literal, NamedTuple
 from google.protobuf.message import DecodeError
 
 from spanform.otlp.json import InvalidJson, parse_request, to_json
+from spanform.otlp.mend import parse_mending
 from spanform.otlp.signals import REQUEST_TYPES, Request, Signal, count_items
 from spanform.service.console import console_lines
 from spanform.service.failure import Failure
@@ -49,7 +50,7 @@ def encode(signal: Signal, payload: bytes, encoding: Encoding) -> bytes:
     if encoding.format == "json":
         payload = to_json(parse(signal, payload))
     elif encoding.format == "console":
-        payload = console_lines(payload)
+        payload = console_lines(parse(signal, payload))
     if encoding.compression == "none":
         return payload
     return zlib.compress(payload, _FASTEST, _WINDOW_BITS[encoding.compression])
@@ -57,7 +58,7 @@ def encode(signal: Signal, payload: bytes, encoding: Encoding) -> bytes:
 
 def parse(signal: Signal, payload: bytes) -> Request:
     try:
-        return REQUEST_TYPES[signal].FromString(payload)
+        return parse_mending(signal, payload)
     except DecodeError:
         raise not_protobuf(signal) from None
 

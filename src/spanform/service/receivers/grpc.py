@@ -109,7 +109,7 @@ class GrpcReceiver:
             if not isinstance(data, bytes):  # gRPC has ended the call itself
                 raise too_large(self._max_size)
             encoding = _BY_FIRST_BYTE.get(data[:1], PROTOBUF)
-            ticket.grow(inflated_size(data, encoding, self._max_size), spent=True)
+            ticket.grow(inflated_size(data, encoding, self._max_size))
             report = await self._relay.forward(Body(signal, data, encoding, self._max_size), caller, ticket, deadline)
         return partial_success(signal, report.items, report.message).SerializeToString() if report else b""
 

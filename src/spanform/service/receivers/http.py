@@ -88,7 +88,7 @@ class HttpReceiver:
             raise too_large(max_size)
         with self._relay.admit(signal, deadline) as ticket:
             body = Body(signal, await _read(request, ticket, max_size), Encoding(form, compression), max_size)
-            ticket.grow(inflated_size(body.data, body.encoding, max_size) - len(body.data), spent=True)
+            ticket.grow(inflated_size(body.data, body.encoding, max_size) - len(body.data))
             report = await self._relay.forward(body, caller, ticket, deadline)
         return partial_success(signal, report.items, report.message) if report else SERVICES[signal].response()
 

@@ -19,20 +19,22 @@ from spanform.service.workers.frames import LENGTH, frame
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a supervisor may signal every process; the front one drains
     front = socket.socket(fileno=sys.stdin.fileno())
-    with front, front.makefile("rb") as incoming, suppress(EOFError, ConnectionError, pickle.UnpicklingError):
+    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), front.makefile("rb") as incoming:
         resident, timeout = _receive(incoming)
         settle_memory(16 * 1024 * 1024)
         gc.set_threshold(100_000)  # a request makes many objects and hardly any cycles
-        front.sendall(frame(None))
+        _send(front, None)
         while True:
-            front.sendall(frame(_run(resident, timeout, *_receive(incoming))))
+            _send(front, _run(resident, timeout, *_receive(incoming)))
 
 
 def _receive(incoming: BinaryIO) -> Any:
-    header = incoming.read(LENGTH.size)
-    if len(header) < LENGTH.size:
-        raise EOFError
-    return pickle.loads(incoming.read(LENGTH.unpack(header)[0]))
+    incoming.read(LENGTH.size)  # a blocking reader has no use for it
+    return pickle.load(incoming)
+
+
+def _send(front: socket.socket, message: object) -> None:
+    front.sendall(b"".join(frame(message)))
 
 
 def _run(resident: Callable[..., object], timeout: float, function: Callable[..., object] | None, args: Any) -> object:

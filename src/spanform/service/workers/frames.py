@@ -7,6 +7,12 @@ from typing import Final
 LENGTH: Final = struct.Struct("!Q")
 
 
-def frame(message: object) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return LENGTH.pack(len(data)) + data
+class _Pieces(list[bytes]):
+    write = list.append
+
+
+def frame(message: object) -> list[bytes]:
+    """The pieces to write. Pickle hands a large `bytes` to its file as it is, so a request's body is not copied."""
+    pieces = _Pieces()
+    pickle.dump(message, pieces, pickle.HIGHEST_PROTOCOL)
+    return [LENGTH.pack(sum(map(len, pieces))), *pieces]

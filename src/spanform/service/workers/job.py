@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from spanform.enrich.logs import ContentRecord, JoinedLogs
 from spanform.enrich.settings import EnrichSettings
 from spanform.enrich.tally import Tally
 from spanform.otlp.signals import Signal, count_items
+from spanform.otlp.wire import span_keys
 from spanform.pipeline import Output, Processed, process
 from spanform.policy import Policy
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
@@ -52,13 +52,7 @@ class Preparer:
         signal, targets = body.signal, self.targets[body.signal]
         payload = decode(signal, body.data, body.encoding, body.max_size)
         policies = [target.policy for target in targets]
-        try:
-            if body.enrich:
-                done = process(signal, payload, self.settings, policies, logs)
-            else:
-                done = _skip(signal, payload, policies)
-        except DecodeError:
-            raise not_protobuf(signal) from None
+        done = self._process(signal, payload, policies, logs) if body.enrich else _skip(signal, payload, policies)
 
         outputs: list[tuple[bytes | None, int]] = []
         for (output, items), (_, encoding) in zip(done.outputs, targets, strict=True):
@@ -70,6 +64,12 @@ class Preparer:
                 outputs.append((encode(signal, output, encoding), items))
         wanted = self.return_payload and signal == "traces" and body.encoding != PROTOBUF
         return Prepared(done.items, body.enrich, outputs, done.tally, done.content_records, payload if wanted else None)
+
+    def _process(self, signal: Signal, payload: bytes, policies: list[Policy], logs: JoinedLogs) -> Processed:
+        try:
+            return process(signal, payload, self.settings, policies, logs)
+        except DecodeError:  # one string that is not UTF-8 must not cost the batch
+            return process(signal, parse(signal, payload).SerializeToString(), self.settings, policies, logs)
 
 
 def read_span_keys(body: Body) -> list[bytes]:
@@ -87,8 +87,3 @@ def _skip(signal: Signal, payload: bytes, policies: list[Policy]) -> Processed:
     if signal == "traces":
         done.tally.failed["poison"] = items
     return done
-
-
-def span_keys(payload: bytes) -> list[bytes]:
-    resources = ExportTraceServiceRequest.FromString(payload).resource_spans
-    return [s.trace_id + s.span_id for resource in resources for scope in resource.scope_spans for s in scope.spans]

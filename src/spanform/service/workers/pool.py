@@ -145,7 +145,7 @@ class _Worker(asyncio.Protocol):
     def run(self, job: _Job) -> None:
         self.job = job
         self._deadline = asyncio.get_running_loop().call_later(self._pool.timeout, self._time_out)
-        self._transport.write(frame((job.function, job.args)))
+        self._transport.writelines(frame((job.function, job.args)))
 
     def kill(self) -> None:
         self.process.kill()
@@ -153,7 +153,7 @@ class _Worker(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
-        self._transport.write(self._pool.setup)
+        self._transport.writelines(self._pool.setup)
 
     def data_received(self, data: bytes) -> None:
         self._reply += data
