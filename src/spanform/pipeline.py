@@ -8,10 +8,10 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from spanform.enrich.logs import ContentRecord, JoinedLogs, content_records
 from spanform.enrich.request import Enrichment
-from spanform.enrich.settings import EnrichSettings
+from spanform.enrich.settings import EnrichSettings, registry_for
 from spanform.enrich.tally import Tally
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
-from spanform.policy import Policy, apply_policy
+from spanform.policy import Policy, apply_policy, redact_labels
 
 
 class Output(NamedTuple):
@@ -35,7 +35,9 @@ def process(
         return _process_traces(payload, settings, policies, logs)
     request = REQUEST_TYPES[signal].FromString(payload)
     items = count_items(request)
-    processed = Processed(items, [Output(*apply_policy(signal, payload, items, policy)) for policy in policies])
+    registry = registry_for(settings.sources)
+    outputs = {policy: Output(*apply_policy(signal, payload, items, policy, (), registry)) for policy in set(policies)}
+    processed = Processed(items, [outputs[policy] for policy in policies])
     if isinstance(request, ExportLogsServiceRequest):
         processed.content_records = [r for r in content_records(request) if settings.covers(r.origin.service)]
     return processed
@@ -47,7 +49,10 @@ def _process_traces(
     enrichment = Enrichment(payload, settings, logs)
     items = enrichment.span_count
     written = {keep: enrichment.encode(keep) for keep in {policy.keep for policy in policies}}
-    outputs = [
-        Output(*apply_policy("traces", written[policy.keep], items, policy)) for policy in policies
-    ]
-    return Processed(items, outputs, enrichment.tally)
+    registry = registry_for(settings.sources)
+    outputs = {
+        policy: Output(*apply_policy("traces", written[policy.keep], items, policy, enrichment.unread, registry))
+        for policy in set(policies)
+    }
+    enrichment.tally.calls = redact_labels(enrichment.tally.calls, policies)
+    return Processed(items, [outputs[policy] for policy in policies], enrichment.tally)

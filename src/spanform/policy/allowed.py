@@ -51,7 +51,7 @@ _sounds_operational: Final = _keys(
 _is_url: Final = _keys("url.full http.url http.target")
 _is_prompt_setting: Final = _keys("*stop_sequences *stopSequences *.stop gen_ai.prompt.variable.*")
 
-_WORD: Final = re.compile(r"[!-~]{0,256}")
+_WORD: Final = re.compile(r"""(?!\{|\[[\[{"'])[!-~]{0,256}""")  # compact JSON has no spaces either
 _MAX_NAME: Final = 256
 # A few words of code, such as `chat gpt-5` or `POST /v1/chat`, or a message template that was not filled in.
 _CODE_NAME: Final = re.compile(
@@ -82,5 +82,5 @@ def without_content(key: str, value: Json, spare: tuple[str, ...]) -> Json:
     if is_identifier(key) or _is_name(key):
         return value if all(len(text) <= _MAX_NAME for text in texts) else None
     if _is_in_convention(key) or _sounds_operational(key) or _is_url(key) or matcher(spare)(key):
-        return value if all(_WORD.fullmatch(text) and not text.startswith(("{", "[")) for text in texts) else None
+        return value if all(_WORD.fullmatch(text) for text in texts) else None
     return None

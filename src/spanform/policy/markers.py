@@ -7,6 +7,7 @@ TRUNCATED: Final = "…[truncated]"
 # Codes for `spanform.warnings`.
 SHORTENED: Final = "content.truncated"
 MEDIA_REPLACED: Final = "content.media_replaced"
+REMOVED: Final = "content.removed"
 WITHHELD: Final = "content.withheld"
 
 

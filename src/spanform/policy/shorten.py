@@ -150,7 +150,7 @@ def _definitions(definitions: list[Json], budget: int) -> list[Json]:
     """Half a parameter schema would describe another tool, so a definition that is too large keeps only its prose."""
 
     def outline(definition: JsonObject, room: int) -> Json:
-        fields = {name: definition[name] for name in ("type", "name") if name in definition}
+        fields: JsonObject = {name: definition[name] for name in ("type", "name") if name in definition}
         fields["description"] = f"{definition.get('description') or ''}{TRUNCATED}"
         return _around(fields, "description", room, _text, TRUNCATED) or marker
 
