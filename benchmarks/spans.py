@@ -102,7 +102,9 @@ class Capture:
         name = json.loads(path.with_suffix(".meta.json").read_text())["scenario"]
         scenario = json.loads((CORPUS / "scenarios" / f"{name}.json").read_text())
         self._figures = _figures(scenario)
-        self._variable = re.compile(rf"({STAMP}|(?<![\w.:/-])(?:{'|'.join(map(str, self._figures))})(?![\w.:/-]))")
+        self._variable = re.compile(
+            rf"({STAMP}|(?<![\w./-])(?<!\d:)(?:{'|'.join(map(str, self._figures))})(?![\w.:/-]))"
+        )
         self._pieces: dict[str, list[str]] = {}
         lines = _phrases(scenario).sub(rf"\g<0>{STAMP}", path.read_text()).split("\n")
         self._spans = [
@@ -150,7 +152,8 @@ def _phrases(scenario: dict) -> re.Pattern[str]:
     texts = [scenario["user"], *(turn["text"] for turn in scenario["history"])]
     texts += [step[key] for step in scenario["steps"] for key in ("text", "reasoning") if step[key]]
     texts += [text for call in calls for text in (call["id"], call["result"], *call["arguments"].values())]
-    phrases = sorted({max(re.findall(r"[\w ]+", text), key=len) for text in texts}, key=len, reverse=True)
+    # Short, so that a streamed answer has the phrase within one chunk.
+    phrases = sorted({max(re.findall(r"[\w ]+", text), key=len)[:12] for text in texts}, reverse=True)
     escaped = ["".join(c if c.isascii() else rf"(?:{c}|\\+u(?i:{ord(c):04x}))" for c in phrase) for phrase in phrases]
     return re.compile("|".join([*escaped, r"step\d"]))
 

@@ -68,6 +68,11 @@ class Program:
             self.__exit__()
             raise
 
+    def stop(self):
+        """SIGTERM, so that it passes on all that it holds. Returns the exit code."""
+        self.process.terminate()
+        return self.process.wait(60)
+
     def __enter__(self):
         return self
 

@@ -20,7 +20,7 @@ def spans_of(payload):
     return [span for resource in resources for scope in resource.scope_spans for span in scope.spans]
 
 
-@pytest.mark.parametrize("stream", [lambda: captures("openinference-(openai|gemini)"), lambda: histories(100)])
+@pytest.mark.parametrize("stream", [lambda: captures("^openinference-(openai|gemini)"), lambda: histories(100)])
 def test_no_two_spans_share_ids_or_text_and_counts_differ_within_the_pool(stream):
     requests = Workload(stream(), batch=40, pool=2)
 

@@ -3,6 +3,7 @@
 import copy
 import json
 import shlex
+from hashlib import sha256
 from importlib import import_module
 
 import pytest
@@ -87,6 +88,10 @@ def spans_in(requests):
     return sum(map(count_items, requests))
 
 
+def renamed(service, span_id):
+    return sha256(service.encode() + span_id).digest()[:8]
+
+
 def as_service(name, requests):
     """Copies of the requests from a service of that name, with ids of their own."""
     copies = copy.deepcopy(requests)
@@ -95,8 +100,10 @@ def as_service(name, requests):
             next(pair for pair in resource.resource.attributes if pair.key == "service.name").value.string_value = name
             for scope in getattr(resource, "scope_spans", None) or resource.scope_logs:
                 for item in getattr(scope, "spans", None) or scope.log_records:
-                    item.trace_id = name.encode().ljust(8)[:8] + item.trace_id[8:]
-                    item.span_id = name.encode().ljust(8)[4:8] + item.span_id[4:]
+                    item.trace_id = sha256(name.encode() + item.trace_id).digest()[:16]
+                    item.span_id = renamed(name, item.span_id)
+                    if getattr(item, "parent_span_id", None):
+                        item.parent_span_id = renamed(name, item.parent_span_id)
     return copies
 
 
@@ -138,14 +145,17 @@ def test_the_corpus_scores_the_same_through_the_chain_as_from_files(start, tmp_p
 
 def test_tokens_are_counted_before_sampling(start, tmp_path, file_collector):
     chain = Chain(start, tmp_path, file_collector, "before-sampling.yaml", env={"SAMPLING_PERCENTAGE": "50"})
-    traces = corpus.captures("openinference-*.weather", "aisdk6-*.weather").traces
-    billed = sum(step["usage"]["input"] for step in corpus.scenario("weather")["steps"]) * 9
+    [request] = corpus.captures("openinference-openai.history").traces
+    traces = [as_service(f"app-{number}", [request])[0] for number in range(100)]
+    billed = 100 * corpus.scenario("history")["steps"][0]["usage"]["input"]
 
     chain.collector.send(traces)
 
     wait_until(lambda: chain.service.metric("spanform_spans_received_total") == spans_in(traces))
     assert chain.service.metric("spanform_genai_tokens_total", type="input") == billed
-    assert len(file_collector.wait_for_spans(1)) < spans_in(traces)
+    chain.collector.stop()
+    file_collector.stop()
+    assert 25 < len(file_collector.wait_for_spans(1)) < 75
 
 
 def test_only_the_named_services_go_through_spanform(start, tmp_path, file_collector):
@@ -157,10 +167,9 @@ def test_only_the_named_services_go_through_spanform(start, tmp_path, file_colle
     chain.collector.send(as_service("chatbot", traces) + as_service("checkout", traces))
     spans = file_collector.wait_for_spans(2)
 
-    assert {span_id[:4]: "gen_ai.input.messages" in span for span_id, span in spans.items()} == {
-        b"bot ": True,
-        b"kout": False,
-    }
+    span_id = traces[0].resource_spans[0].scope_spans[0].spans[0].span_id
+    assert first_text(spans[renamed("chatbot", span_id)]) == corpus.scenario("history")["system"]
+    assert "spanform.source" not in spans[renamed("checkout", span_id)]
     wait_until(lambda: chain.service.metric("spanform_spans_received_total") == 1)
     assert chain.service.metric("spanform_log_records_received_total") == spans_in(logs)
 
@@ -170,7 +179,7 @@ def test_logs_and_twins_meet_their_spans_behind_the_load_balancer(start, tmp_pat
     resolver = {"dns: {hostname: spanform}": f"static: {json.dumps({'hostnames': [each.grpc for each in replicas]})}"}
     ports = {f"0.0.0.0:{port}": free_address() for port in (4317, 4318)}
     collector = start(Collector(shipped("collector/replicas.yaml", ports | resolver), tmp_path))
-    services = [f"app-{number:04}" for number in range(40)]
+    services = [f"app-{number}" for number in range(40)]
     # The first has its content in logs. The second has two spans for its one call.
     logs, traces = corpus.captures("otel-openai.history", "openinference-anthropic.history")
 
@@ -184,6 +193,6 @@ def test_logs_and_twins_meet_their_spans_behind_the_load_balancer(start, tmp_pat
     wait_until(lambda: all(replica.metric("spanform_spans_received_total") for replica in replicas))
 
     replicas[0].stop()
-    collector.send(late := [request for name in services for request in as_service(f"{name[:4]}x{name[5:]}", traces)])
+    collector.send(late := [request for name in services for request in as_service(f"late-{name}", traces)])
     replicas[0].start()
     file_collector.wait_for_spans(len(spans) + spans_in(late))

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -50,12 +49,11 @@ def test_the_install_and_start_commands_give_a_healthy_service(start, tmp_path):
     command = [*clean, *json.loads(image["ENTRYPOINT"]), "--to", backend.grpc_url, "--workers", "1"]
     container = start(Program(command, f"127.0.0.2:{ports['4317']}", "/"))
     wait_until(lambda: all(listens(f"127.0.0.2:{port}") for port in image["EXPOSE"].split()))
-    run(*health_check)
+    wait_until(lambda: subprocess.run(health_check, capture_output=True).returncode == 0)
     send(container.address, corpus.captures("openinference-openai.history").traces)
     assert "gen_ai.input.messages" in attributes(backend.spans()[0].attributes)
 
-    container.process.send_signal(signal.SIGTERM)
-    assert container.process.wait(60) == 0
+    assert container.stop() == 0
 
 
 def test_the_image_runs_as_a_numeric_user_other_than_root():

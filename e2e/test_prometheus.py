@@ -39,6 +39,7 @@ class Prometheus(Program):
         return fetch_json(f"http://{self.address}/api/v1/{path}?{urlencode(parameters)}")["data"]
 
     def values(self, query):
+        query = re.sub(r"\$\w+", lambda name: VARIABLES[name[0]], query)
         try:
             return [float(series["value"][1]) for series in self.api("query", query=query)["result"]]
         except OSError as error:
@@ -77,9 +78,20 @@ def test_every_dashboard_query_returns_data(scraped):
     prometheus, _ = scraped
     queries = [target["expr"] for panel in DASHBOARD["panels"] for target in panel.get("targets", [])]
 
-    results = {query: prometheus.values(re.sub(r"\$\w+", lambda name: VARIABLES[name[0]], query)) for query in queries}
+    results = {query: prometheus.values(query) for query in queries}
 
     assert [query for query, values in results.items() if not any(map(math.isfinite, values))] == []
+
+
+def test_the_dashboard_totals_include_the_very_first_calls(start, tmp_path):
+    service = start(Service())
+    send(service.grpc, corpus.captures("openinference-openai.history").traces)
+    prometheus = start(Prometheus(service.admin, tmp_path))
+    [panel] = [panel for panel in DASHBOARD["panels"] if panel["title"] == "Input tokens"]
+
+    shown = wait_until(lambda: prometheus.values(panel["targets"][0]["expr"]))
+
+    assert shown == [corpus.scenario("history")["steps"][0]["usage"]["input"]]
 
 
 def test_every_dashboard_variable_has_values(scraped):

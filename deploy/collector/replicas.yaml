@@ -17,6 +17,7 @@ exporters:
     resolver:
       dns: {hostname: spanform} # the headless service of ../kubernetes
     # Queueing and retrying out here lets a request move to another replica when its own has gone.
+    # Do not batch before this: a request for several replicas is retried whole if one of them fails.
     timeout: 30s
     retry_on_failure: {enabled: true, initial_interval: 1s, max_elapsed_time: 0}
     sending_queue: {enabled: true, block_on_overflow: true}
@@ -34,5 +35,8 @@ service:
       receivers: [otlp]
       exporters: [load_balancing]
     logs:
+      receivers: [otlp]
+      exporters: [load_balancing]
+    metrics:
       receivers: [otlp]
       exporters: [load_balancing]

@@ -1,4 +1,4 @@
-# Hands all traces and logs to spanform. ../collector/before-sampling.yaml explains the settings.
+# Hands everything to spanform. ../collector/before-sampling.yaml explains the settings.
 
 receivers:
   otlp:
@@ -21,5 +21,8 @@ service:
       receivers: [otlp]
       exporters: [otlp_grpc/spanform]
     logs:
+      receivers: [otlp]
+      exporters: [otlp_grpc/spanform]
+    metrics: # nothing here stores them, but SDKs would report errors if they were refused
       receivers: [otlp]
       exporters: [otlp_grpc/spanform]

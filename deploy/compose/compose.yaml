@@ -22,6 +22,7 @@ services:
     volumes:
       - ../exporters/jaeger.yaml:/etc/spanform/config.yaml:ro
     read_only: true
+    tmpfs: [/tmp]
     stop_grace_period: 45s
     depends_on: [jaeger]
 

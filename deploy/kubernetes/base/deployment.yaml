@@ -58,6 +58,9 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/spanform, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - name: config
           configMap: {name: spanform}
+        - name: tmp
+          emptyDir: {sizeLimit: 256Mi}
