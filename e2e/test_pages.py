@@ -234,9 +234,9 @@ def test_the_security_policy_would_stop_what_escaping_missed(browser, publish, b
     page.goto(publish(OTHER))
     blocked = page.evaluate(
         """(url) => new Promise((done) => {
-            const blocked = [];
+            const blocked = new Set();
             addEventListener("securitypolicyviolation", (event) => {
-                if (blocked.push(event.effectiveDirective) === 2) done(blocked.sort());
+                if (blocked.add(event.effectiveDirective).size === 2) done([...blocked].sort());
             });
             document.body.insertAdjacentHTML("beforeend", `<img src="${url}" onerror="window.ran = 1">`);
         })""",

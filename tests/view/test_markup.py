@@ -39,6 +39,11 @@ def test_a_remote_image_is_a_link_and_an_inline_one_is_shown():
     assert f'<img src="data:image/png;base64,{PIXEL}"' in markdown(f"![](data:image/png;base64,{PIXEL})")
 
 
+@pytest.mark.parametrize("source", ["> " * 30 + "deep", "- " * 30 + "deep", "![" * 3000, "|a" * 200 + "\n-|-" * 200])
+def test_what_the_parser_would_drop_or_labour_over_is_plain(source):
+    assert markdown(source) == plain_text(source)
+
+
 def test_tables_are_aligned_without_inline_styles():
     table = markdown("| a |\n|--:|\n| 1 |")
     assert '<td class="right">1</td>' in table

@@ -21,6 +21,10 @@ _JSON_TOKEN: Final = re.compile(
 # A browser needs seconds to lay out megabytes of text, so long text goes in blocks, laid out as they come into view.
 _BLOCK: Final = 16_000
 
+_MAX_BRACKETS: Final = 2_000
+_MAX_CELLS: Final = 20_000
+_MAX_NESTING: Final = 20
+
 
 def is_link(url: str) -> bool:
     return _LINK.match(url) is not None
@@ -43,7 +47,16 @@ def json_text(value: Json) -> Markup:
 
 
 def markdown(text: str) -> Markup:
-    return Markup('<div class="prose">{}</div>').format(Markup(_MARKDOWN.render(printable(text))))
+    """Text that the parser would take long over, or drop a part of, is shown plain."""
+    lines = text.split("\n")
+    most_cells = len(lines) * max(line.count("|") for line in lines)  # short rows are filled up to the widest
+    if text.count("[") > _MAX_BRACKETS or most_cells > _MAX_CELLS:
+        return plain_text(text)
+    tokens = _MARKDOWN.parse(printable(text))
+    if any(token.level >= _MAX_NESTING - 1 for token in tokens):
+        return plain_text(text)
+    html = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    return Markup('<div class="prose">{}</div>').format(Markup(html))
 
 
 def _blocks(text: str) -> Iterator[str]:
@@ -87,6 +100,6 @@ def _link_tag(url: str) -> str:
 
 # Link definitions are off because they vanish from the result, which is how text is hidden in Markdown. Indented code
 # is off because prompts are often indented as the program was that they stood in.
-_MARKDOWN: Final = _Markdown("js-default", {"breaks": True}, renderer_cls=_Renderer).disable(
-    ["reference", "entity", "code"]
-)
+_MARKDOWN: Final = _Markdown(
+    "js-default", {"breaks": True, "maxNesting": _MAX_NESTING}, renderer_cls=_Renderer
+).disable(["reference", "entity", "code"])

@@ -26,14 +26,13 @@ _SCRIPTS: Final = ("source.js", "lists.js", "span.js", "app.js", "keys.js")
 
 def saved_page(traces: Sequence[Trace], title: str) -> Iterator[str]:
     """One self-contained document, in pieces."""
-    return _template("page.html").generate(_shell(live=False), title=title, fragments=_all_fragments(traces))
+    shell = _environment().get_template("page.html")
+    return shell.generate(_shell(live=False), title=text.printable(title), fragments=_all_fragments(traces))
 
 
 def live_page(send_to: str, sdk_setup: str) -> str:
     """While it is empty, it shows the endpoint for `spanform send`, and the shell line that sets up an SDK."""
-    return _template("page.html").render(
-        _shell(live=True), title="live", send_to=send_to, sdk_setup=sdk_setup, fragments=()
-    )
+    return _render("page.html", _shell(live=True), title="live", send_to=send_to, sdk_setup=sdk_setup, fragments=())
 
 
 def content_security_policy(*, live: bool) -> str:
@@ -49,20 +48,21 @@ def list_fragment(traces: Sequence[Trace], *, query: str | None = None) -> str:
     words = (query or "").lower().split()
     shown = [trace for trace in reversed(traces) if all(word in trace.search_text for word in words)]
     spend = total(trace.spend for trace in traces)
-    return _template("traces.html").render(traces=shown, all=len(traces), spend=spend, searchable=query is None)
+    return _render("traces.html", traces=shown, all=len(traces), spend=spend, searchable=query is None)
 
 
 def totals_fragment(traces: Sequence[Trace]) -> str:
     spend = total(trace.spend for trace in traces)
-    return _template("totals.html").render(traces=traces, spend=spend, models=spend_by_model(traces))
+    return _render("totals.html", traces=traces, spend=spend, models=spend_by_model(traces))
 
 
 def trace_fragment(trace: Trace) -> str:
-    return _template("trace.html").render(trace=trace, models=spend_by_model([trace]))
+    return _render("trace.html", trace=trace, models=spend_by_model([trace]))
 
 
 def span_fragment(trace: Trace, row: Row) -> str:
-    return _template("span.html").render(
+    return _render(
+        "span.html",
         trace=trace,
         span=row.span,
         turns=trace.turns[row.span],
@@ -94,13 +94,8 @@ def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _printable(value: object) -> object:
-    """Applied to all that a template writes."""
-    return type(value)(text.printable(value)) if isinstance(value, str) else value
-
-
-def _template(name: str) -> jinja2.Template:
-    return _environment().get_template(name)
+def _render(template: str, **context: object) -> str:
+    return text.printable(_environment().get_template(template).render(context))
 
 
 @cache
@@ -108,7 +103,6 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("spanform.view"),
         autoescape=True,
-        finalize=_printable,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
