@@ -82,6 +82,11 @@ def test_a_lone_surrogate_costs_one_character():
     assert read_value({"stringValue": "😀 cut \ud83d"}).string_value == "😀 cut \ufffd"
 
 
+def test_a_string_cut_inside_a_utf8_sequence_costs_one_character():
+    request = parse_request("traces", json.dumps(traces(name="ZX")).encode().replace(b"X", b"\xc3"))
+    assert request == parse_request("traces", traces(name="Z\ufffd"))
+
+
 def test_values_that_json_has_no_type_for():
     assert (
         read_value({"bytesValue": "+/8="}).bytes_value == read_value({"bytesValue": "-_8"}).bytes_value == b"\xfb\xff"
@@ -110,7 +115,7 @@ def test_a_bad_field_is_named_and_not_quoted(span, message):
     assert str(raised.value) == f"resourceSpans[0].scopeSpans[0].spans[0].{message}"
 
 
-@pytest.mark.parametrize("data", [b"", b"{", b"[]", b'{"a": "\xff"}', b"[" * 100_000])
+@pytest.mark.parametrize("data", [b"", b"{", b"[]", "{}".encode("utf-16"), b"[" * 100_000])
 def test_what_is_no_json_object_is_refused(data):
     with pytest.raises(InvalidJson):
         parse_request("logs", data)

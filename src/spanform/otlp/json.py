@@ -37,9 +37,10 @@ def parse_request(signal: Signal, data: bytes | JsonObject) -> Request:
     """Read an export request from JSON text or from its parsed form. Raises InvalidJson."""
     request_type = REQUEST_TYPES[signal]
     try:
-        value = jsontext.loads(data.decode("utf-8-sig")) if isinstance(data, bytes) else data
+        # A string that was cut inside a character must not cost the whole request.
+        value = jsontext.loads(data.decode("utf-8-sig", "replace")) if isinstance(data, bytes) else data
     except ValueError as error:
-        raise InvalidJson(f"not JSON in UTF-8: {error}") from None
+        raise InvalidJson(f"not JSON: {error}") from None
     try:
         return request_type(**_read_message(request_type.DESCRIPTOR, value, 0))
     except _BadField as error:

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from spanform.jsontext import Json, JsonObject
+from spanform.jsontext import JsonObject
 from spanform.model import Usage
+from spanform.normalizer.fields import dig
 from spanform.usage.errors import InvalidCountError
 
 
@@ -12,22 +13,13 @@ class Reading(NamedTuple):
     base: tuple[int, int]  # the provider's own input and output figures, before anything is added
 
 
-def at(value: Json, *path: str) -> Json:
-    """The value at a path of keys, or None."""
-    for key in path:
-        if not isinstance(value, dict):
-            return None
-        value = value.get(key)
-    return value
-
-
 def has_pair(response: JsonObject) -> bool:
     """Whether the usage has the two names that Anthropic and OpenAI Responses share."""
-    return at(response, "usage", "input_tokens") is not None and at(response, "usage", "output_tokens") is not None
+    return dig(response, "usage", "input_tokens") is not None and dig(response, "usage", "output_tokens") is not None
 
 
 def count(response: JsonObject, *path: str) -> int | None:
-    value = at(response, *path)
+    value = dig(response, *path)
     if value is None:
         return None
     if (type(value) is int or (type(value) is float and value.is_integer())) and value >= 0:

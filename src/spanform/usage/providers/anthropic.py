@@ -2,7 +2,8 @@
 
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, at, count, has_pair, model_name, required_count
+from spanform.normalizer.fields import dig
+from spanform.usage.counts import Reading, count, has_pair, model_name, required_count
 
 _CACHE_READ = ("usage", "cache_read_input_tokens")
 _CACHE_WRITE = ("usage", "cache_creation_input_tokens")
@@ -15,7 +16,7 @@ def is_message(response: JsonObject) -> bool:
 
 def has_own_counts(response: JsonObject) -> bool:
     return has_pair(response) and any(
-        at(response, *path) is not None for path in (_CACHE_READ, _CACHE_WRITE, _THINKING)
+        dig(response, *path) is not None for path in (_CACHE_READ, _CACHE_WRITE, _THINKING)
     )
 
 
@@ -41,4 +42,4 @@ def _unnested(response: JsonObject) -> JsonObject:
     """The first event of a stream has its usage and model under `message`."""
     if response.get("type") != "message_start":
         return response
-    return {key: response.get(key) or at(response, "message", key) for key in ("usage", "model")}
+    return {key: response.get(key) or dig(response, "message", key) for key in ("usage", "model")}

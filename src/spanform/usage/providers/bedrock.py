@@ -2,11 +2,12 @@
 
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, at, count, model_name, required_count
+from spanform.normalizer.fields import dig
+from spanform.usage.counts import Reading, count, model_name, required_count
 
 
 def has_counts(response: JsonObject) -> bool:
-    return at(response, "usage", "inputTokens") is not None and at(response, "usage", "outputTokens") is not None
+    return dig(response, "usage", "inputTokens") is not None and dig(response, "usage", "outputTokens") is not None
 
 
 def read(response: JsonObject) -> Reading:

@@ -2,7 +2,8 @@
 
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, at, count, has_pair, model_name, required_count
+from spanform.normalizer.fields import dig
+from spanform.usage.counts import Reading, count, has_pair, model_name, required_count
 
 
 def is_response(response: JsonObject) -> bool:
@@ -30,7 +31,7 @@ def read_response(response: JsonObject) -> Reading:
 
 
 def _has_either(response: JsonObject, first: str, second: str) -> bool:
-    return at(response, "usage", first) is not None or at(response, "usage", second) is not None
+    return dig(response, "usage", first) is not None or dig(response, "usage", second) is not None
 
 
 def _read(response: JsonObject, input_key: str, output_key: str) -> Reading:
