@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint e2e bench
+.PHONY: run test lint docs e2e bench
 
 run: $(VENV)/.installed
 	$(BIN)/spanform serve --ui
@@ -19,6 +19,9 @@ lint: $(VENV)/.dev
 e2e: $(VENV)/.e2e
 	$(BIN)/python -m e2e.tools
 	$(BIN)/pytest -q e2e
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.support.key_reference
 
 # Options go in ARGS: make bench ARGS=--help
 bench: $(VENV)/.dev

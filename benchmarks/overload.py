@@ -146,9 +146,8 @@ def main() -> None:
     seconds = parser.parse_args().seconds
     print("| Case | Request | Sustainable | Offered | Answers | Peak memory |\n|---|---|---|---|---|---|")
     passed = all([asyncio.run(run(case, seconds)) for case in CASES])  # noqa: C419 - every case runs
-    print(
-        f"\nThe cap of {CAP_MB} MB, at {FACTOR} times the load and with no permanent error, {'held' if passed else 'did NOT hold'}."
-    )
+    verdict = "held" if passed else "did NOT hold"
+    print(f"\nThe cap of {CAP_MB} MB, at {FACTOR} times the load and with no permanent error, {verdict}.")
     sys.exit(not passed)
 
 

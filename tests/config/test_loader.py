@@ -78,6 +78,12 @@ def test_environment(load, monkeypatch, caplog, written, meant):
     )
 
 
+def test_a_list_can_be_bare_or_come_from_the_environment(load, monkeypatch):
+    monkeypatch.setenv("SIGNALS", "[traces, logs]")
+    exporter = load(HTTP + "    headers:\n    signals: ${env:SIGNALS}\n").exporters["otlp_http/a"]
+    assert (exporter.headers, exporter.signals) == ({}, ("traces", "logs"))
+
+
 def test_anchors_and_merges(load):
     config = load("exporters:\n  file/a: &a {path: a, content: none}\n  file/b:\n    <<: *a\n    path: b\n")
     assert (config.exporters["file/b"].path, config.exporters["file/b"].content) == (Path("b"), "none")

@@ -1,8 +1,10 @@
 """The base of every section of the configuration, and the value types that they share."""
 
 import re
-from typing import Annotated, Final
+from contextlib import suppress
+from typing import Annotated, Final, get_origin
 
+import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -39,8 +41,19 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _bare_key_means_defaults(cls, value: object) -> object:
-        return {} if value is None else value
+    def _as_written(cls, value: object) -> object:
+        """A bare key stands for the defaults, and a list may come from an environment variable as YAML text."""
+        if not isinstance(value, dict):
+            return {} if value is None else value
+        value = dict(value)
+        for name, field in cls.model_fields.items():
+            if name in value and get_origin(field.annotation) in (dict, list, tuple):
+                if value[name] is None:
+                    del value[name]
+                elif isinstance(value[name], str):
+                    with suppress(yaml.YAMLError):
+                        value[name] = yaml.load(value[name], yaml.BaseLoader)
+        return value
 
 
 def error_at(place: tuple[str, ...], problem: str) -> ValidationError:

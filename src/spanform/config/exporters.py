@@ -31,7 +31,7 @@ class Retry(Section):
 
 class SendingQueue(Section):
     enabled: bool = True
-    """Acknowledge once a request is on disk, and deliver it from there."""
+    """`false` switches the section off."""
     directory: Path | None = None
     """Where the queue's file is kept. Required."""
     max_size: Size = 1024 * MIB
@@ -55,6 +55,7 @@ class ExporterConfig(PolicyConfig):
     """`drop` never holds up or refuses a request for this exporter's sake."""
     retry_on_failure: Retry = Retry()
     sending_queue: SendingQueue = SendingQueue(enabled=False)
+    """Acknowledge once a request is on disk, and deliver it from there. Without it, there is no queue."""
 
 
 class OtlpExporterConfig(ExporterConfig):

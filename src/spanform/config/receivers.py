@@ -38,7 +38,9 @@ class GrpcReceiverConfig(Section):
     endpoint: Endpoint = Address("localhost", 4317)
     """Where to listen. Port 0 takes a free port."""
     tls: Annotated[ServerTls | None, _Listed] = None
+    """Without it, plaintext."""
     auth: Annotated[Auth | None, _Listed] = None
+    """Without it, anyone may send."""
     max_recv_msg_size_mib: int = Field(default=64, gt=0, lt=2048)
     """The largest request, before and after decompression."""
     keepalive: Keepalive = Keepalive()
@@ -48,7 +50,9 @@ class HttpReceiverConfig(Section):
     endpoint: Endpoint = Address("localhost", 4318)
     """Where to listen. Port 0 takes a free port."""
     tls: Annotated[ServerTls | None, _Listed] = None
+    """Without it, plaintext."""
     auth: Annotated[Auth | None, _Listed] = None
+    """Without it, anyone may send."""
     max_request_body_size: Size = 64 * MIB
     """The largest request, before and after decompression."""
     max_connection_age: Duration = 120.0

@@ -46,16 +46,15 @@ async def serve(config: Config) -> None:
         observer = _add_live_page(admin_routes, config, addresses) if config.ui.enabled else None
         relay = Relay(config, routes, workers, metrics, observer)
 
-        admin = web.AppRunner(admin_routes, access_log=None, shutdown_timeout=1)
-        await listeners["admin"].serve(admin)
-        running.push_async_callback(admin.cleanup)
-
         await workers.start(_preparer(config, routes))
         receivers = _receivers(config, listeners, relay, metrics)
         for part in receivers:
             await part.start()
         for route in routes:
             route.start()
+        admin = web.AppRunner(admin_routes, access_log=None, shutdown_timeout=1)
+        await listeners["admin"].serve(admin)
+        running.push_async_callback(admin.cleanup)
         settle_memory(4 * MIB)
         ready = True
         _announce(config, addresses, routes, workers.size)
@@ -84,7 +83,10 @@ def _listen(config: Config) -> dict[str, Listener]:
         for name, receiver in config.receivers.otlp.protocols
         if receiver
     }
-    return listeners | {"admin": Listener(config.admin.endpoint, "--admin or admin.endpoint")}
+    listeners["admin"] = Listener(config.admin.endpoint, "--admin or admin.endpoint")
+    for name in listeners.keys() - {"grpc"}:  # gRPC opens its own socket, which would reset a waiting connection
+        listeners[name].listen()
+    return listeners
 
 
 def _add_live_page(admin: web.Application, config: Config, addresses: dict[str, Address]) -> Observer:

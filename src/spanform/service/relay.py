@@ -113,7 +113,9 @@ class Relay:
         started = time.monotonic()
         prepared = await self._prepare(body, logs)
         wait_until = (started + deadline.answer_by) / 2  # the other half of the sender's time is for delivery
-        while more := await self._join.wait(tenant, prepared.tally.lacking, logs, started, wait_until):
+        while more := await self._join.wait(
+            tenant, prepared.tally.lacking, logs, started, wait_until, spans=prepared.items
+        ):
             prepared = await self._prepare(body, logs := more)
         return prepared, logs
 

@@ -74,13 +74,19 @@ class Sender:
         try:
             rejection = await self._exporter.export(batch, deadline.answer_by - time.monotonic())
         except Failure as failure:
-            self._metrics.export_failures.labels(self._name, failure.reason).inc()
-            log.warning(
-                "export failed", exporter=self._name, reason=failure.reason, signal=batch.signal, error=failure.message
-            )
+            self._note(batch, failure)
             raise
+        except Exception as error:  # a fault of ours must not end a queue's consumer
+            raise self._note(batch, Failure("internal", f"the exporter failed with {log.describe(error)}")) from None
         self._exported[batch.signal].inc(batch.items - (rejection.items if rejection else 0))
         return [rejection] if rejection else []
+
+    def _note(self, batch: Batch, failure: Failure) -> Failure:
+        self._metrics.export_failures.labels(self._name, failure.reason).inc()
+        log.warning(
+            "export failed", exporter=self._name, reason=failure.reason, signal=batch.signal, error=str(failure)
+        )
+        return failure
 
     async def _retrying(self, deadline: Deadline, action: Callable[..., Awaitable[T]], *args: object) -> T:
         retry = self._retry

@@ -68,7 +68,7 @@ class GrpcReceiver:
                 else:
                     self._server.add_insecure_port(str(address))
             except RuntimeError:
-                raise ConfigError(f"cannot listen for gRPC on {address}") from None
+                raise ConfigError(f"cannot listen for gRPC on {address}: address already in use") from None
         await self._server.start()
 
     async def fail_health_checks(self) -> None:

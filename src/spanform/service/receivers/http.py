@@ -50,7 +50,9 @@ class HttpReceiver:
         for signal in SERVICES:
             app.router.add_post(f"/v1/{signal}", partial(self._handle, signal, RequestMeter(metrics, signal, "http")))
         app.router.add_route("*", "/{rest:.*}", _misdirected)
-        self._runner = web.AppRunner(app, access_log=None, auto_decompress=False, handler_cancellation=True)
+        self._runner = web.AppRunner(
+            app, access_log=None, auto_decompress=False, handler_cancellation=True, shutdown_timeout=0
+        )  # 0 is no limit: `stop` has its own
 
     async def start(self) -> None:
         await self._listener.serve(self._runner, self._config.tls.context() if self._config.tls else None)
