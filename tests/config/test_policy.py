@@ -66,6 +66,7 @@ def test_the_hash_key_reaches_workers_but_no_printout(policies):
         ("redaction: {patterns: {a: '(?<=x)y'}}", "", "redaction.patterns.a: not an RE2 expression"),
         ("redaction: {patterns: {a: 'x*'}}", "", "matches empty text"),
         ("redaction: {patterns: {a b: x}}", "", "becomes its label"),
+        (r"redaction: {patterns: {a: 'a\pL{300}', b: 'b\pL{300}', c: 'c\pL{300}'}}", "", "too large for RE2"),
         ("redaction: {keys: [_]}", "", "needs a letter or digit"),
         ("redaction: {keys: [a], hash_key: hunter2}", "", "at least 16 characters"),
         ("redaction:\n  keys: [a]\n  hash_key: ${env:SPANFORM_TEST_UNSET}", "", "at least 16 characters"),

@@ -81,6 +81,13 @@ ODD_SPANS = {
     "only input": span_of({"input": json.dumps(json.dumps({"q": _SAID}))}, name="step"),
     "application state": span_of({"openinference.span.kind": "CHAIN", "output.value": repr({_SAID: [_SAID]})}),
     "unknown attributes": span_of(CHAT | {"acme.question": {"text": [_SAID]}, f"acme.by.{MARKER}": "x y"}),
+    "unknown operation": span_of({"gen_ai.operation.name": "rerank", "acme.query": _SAID}, status=_SAID),
+    "flattened chunks": span_of(
+        {
+            f"llm.output_messages.0.message.contents.{n}.message_content.text": c
+            for n, c in enumerate(MARKER.partition("@"))
+        }
+    ),
     "span name": span_of(CHAT, name=_SAID),
     "event name": span_of(CHAT, events=[(_SAID, {})]),
     "link": _linked(),

@@ -37,6 +37,7 @@ def _long_enough(key: Secret) -> Secret:
 
 
 _Label = Annotated[str, AfterValidator(_usable_label)]
+_Key = Annotated[str, Field(max_length=64), AfterValidator(_usable_key)]
 _Pattern = Annotated[str, AfterValidator(_usable_pattern)]
 
 
@@ -45,15 +46,18 @@ class RedactionConfig(Section):
     """Built-in detectors."""
     patterns: dict[_Label, _Pattern] = Field(default_factory=dict)
     """RE2 expressions by name. The name is the label. With a group named `value`, only that group is replaced."""
-    keys: tuple[Annotated[str, AfterValidator(_usable_key)], ...] = ()
-    """JSON keys whose whole value is replaced. Letter case, `_` and `-` do not matter."""
+    keys: tuple[_Key, ...] = Field(default=(), max_length=500)
+    """Up to 500 JSON keys whose whole value is replaced. Letter case, `_` and `-` do not matter."""
     hash_key: Annotated[Secret, AfterValidator(_long_enough)] | None = None
     """With a key, each label carries a keyed hash of the value, so that equal values can be correlated."""
 
     @model_validator(mode="after")
-    def _finds_something(self) -> Self:
+    def _is_usable(self) -> Self:
         if not (self.detectors or self.patterns or self.keys):
             raise ValueError("nothing to redact with: list detectors, patterns or keys, such as `detectors: [email]`")
+        from spanform.policy.scrubber import Scrubber
+
+        Scrubber(self.rules())  # refused now, rather than with each request
         return self
 
     def rules(self) -> Redaction:

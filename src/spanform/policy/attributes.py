@@ -1,7 +1,9 @@
 """The policy for one value: media, then redaction, then size limits."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Final, TypeVar
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
@@ -25,6 +27,7 @@ Attributes = RepeatedCompositeFieldContainer[KeyValue]
 
 WARNINGS_KEY: Final = "spanform.warnings"
 _TEMPLATE_KEYS: Final = ("gen_ai.prompt.name", "gen_ai.prompt.version")  # under a prefix that holds content
+_FLATTENED_BLOCK: Final = re.compile(r"(.+)\.(\d{1,9})\.(?:message_content\.)?text")
 _MAX_ROUNDS: Final = 8
 _SMALLEST_WORTH_A_DIGEST: Final = 256  # the description itself takes over 100 bytes
 
@@ -53,6 +56,8 @@ class AttributeRules:
     def restrict_all(self, attributes: Attributes, all_content: bool = False) -> None:
         if not (self.redactor or self.policy.limits):
             return
+        if self.redactor:
+            _redact_flattened_blocks(attributes, self.redactor)
         for pair in attributes:
             self.restrict(pair.key, pair.value, all_content)
             if self.redactor and (key := self.redactor.identifiers.text(pair.key)) != pair.key:
@@ -128,6 +133,18 @@ class AttributeRules:
             codes = earlier if isinstance(earlier, list) else []
             put(attributes, WARNINGS_KEY, codes + [code for code in sorted(self.warnings) if code not in codes])
             self.warnings.clear()
+
+
+def _redact_flattened_blocks(attributes: Attributes, redactor: "Redactor") -> None:
+    """The text blocks of one message, each in an attribute of its own, are checked together."""
+    messages: dict[str, list[tuple[int, AnyValue]]] = {}
+    for pair in attributes:
+        if (found := _FLATTENED_BLOCK.fullmatch(pair.key)) and pair.value.string_value:
+            messages.setdefault(found[1], []).append((int(found[2]), pair.value))
+    for numbered in messages.values():
+        values = [value for _, value in sorted(numbered, key=itemgetter(0))]
+        for value, block in zip(values, redactor.value([{"text": v.string_value} for v in values]), strict=True):
+            value.string_value = block["text"]
 
 
 def retain(items: RepeatedCompositeFieldContainer[Item], stays: Callable[[Item], object]) -> None:

@@ -3,6 +3,7 @@
 import hmac
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 import re2
@@ -15,6 +16,7 @@ from spanform.policy.settings import Redaction
 from spanform.policy.trees import Unreadable
 
 KEY_LABEL: Final = "REDACTED"
+_SHORT: Final = 64
 _MAX_LAYERS: Final = 16
 _MAX_ROUNDS: Final = 2 * _MAX_LAYERS + 2  # a round replaces the keys or the matches of one layer
 
@@ -27,11 +29,13 @@ class _Match(NamedTuple):
 
 class Scrubber:
     def __init__(self, rules: Redaction) -> None:
+        """Raises ValueError."""
         named = [(str(name), detector) for name in rules.detectors for detector in DETECTORS[name]]
         named += [(name, Detector(pattern)) for name, pattern in rules.patterns]
         self._detectors = [(name.upper(), detector, compile_pattern(detector.pattern)) for name, detector in named]
         self._named_values = NamedValues(rules.keys) if rules.keys else None
         self._hash_key = rules.hash_key
+        self._scrub_short = lru_cache(maxsize=4096)(self._scrub)  # mostly keys, which every request repeats
 
         # One pass tells which expressions are worth running, and most text needs none.
         self._screen = re2.Set.SearchSet()
@@ -39,7 +43,10 @@ class Scrubber:
             self._screen.Add(detector.pattern.encode())
         self._key_index = self._screen.Add(key_pattern(rules.keys).encode()) if rules.keys else None
         self._screen.Add(b"")  # always matches, so that no answer at all means that RE2 ran out of memory
-        self._screen.Compile()
+        try:
+            self._screen.Compile()
+        except re2.error:
+            raise ValueError("the patterns and keys together are too large for RE2") from None
 
         marks = markers.pattern("|".join({KEY_LABEL, *map(str.upper, DETECTORS), *(n.upper() for n, _ in named)}))
         self._only_marks = re.compile(f"(?:{marks})*".encode())
@@ -54,6 +61,9 @@ class Scrubber:
         return self._only_marks.fullmatch(text, start, end) is not None
 
     def scrub(self, text: bytes) -> bytes:
+        return self._scrub_short(text) if len(text) <= _SHORT else self._scrub(text)
+
+    def _scrub(self, text: bytes) -> bytes:
         """Repeats until nothing is found, which makes scrubbing twice equal to scrubbing once."""
         for _ in range(_MAX_ROUNDS):
             matches = self._find(text, _MAX_LAYERS)

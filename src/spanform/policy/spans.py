@@ -21,6 +21,7 @@ from spanform.policy.settings import Policy
 
 # An address can be spread over several of these events, so that no single one can be checked.
 _STREAM_EVENT: Final = re.compile(r"(?i)chunk|delta|new_token")
+_KIND_KEYS: Final = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "mlflow.spanType")
 _NAMED_AFTER: Final = ("gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
 
 
@@ -73,9 +74,11 @@ def _attribute_lists(span: Span) -> list[Attributes]:
 
 
 def _carries_content(span: Span, rules: AttributeRules) -> bool:
-    """True for a wrapper of no known kind around GenAI spans, which holds the application's state."""
-    return rules.has_genai_content(span.attributes) or any(
-        is_content_event(event.name) or rules.has_genai_content(event.attributes) for event in span.events
+    """True for an LLM library's span of a kind that is not normalized, such as a wrapper or a reranker."""
+    return (
+        any(pair.key in _KIND_KEYS for pair in span.attributes)
+        or rules.has_genai_content(span.attributes)
+        or any(is_content_event(event.name) or rules.has_genai_content(event.attributes) for event in span.events)
     )
 
 
