@@ -1,14 +1,18 @@
 """`normalize_io`, the normalizer's door for programs."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from typing import Final
 
 from spanform.extraction.raw import normalize_span
 from spanform.extraction.registry import BUILT_IN
-from spanform.jsontext import Json, JsonObject
+from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import NormalizedIO
 from spanform.normalizer import normalize
 from spanform.normalizer.fields import dig, first
 from spanform.otlp.span import Event, Scope, Span
+
+_INT64: Final = re.compile(r"-?[0-9]{1,19}")
 
 
 def normalize_io(source: Mapping[str, Json]) -> NormalizedIO:
@@ -29,8 +33,8 @@ def normalize_io(source: Mapping[str, Json]) -> NormalizedIO:
         return normalize(io.get("input"), io.get("output"), io.get("metadata"))
     if kind == "event-record":
         record = _member(source, "record")
-        names, values = record.get("metadata_names") or [], record.get("metadata_values") or []
-        metadata = {name: values[place] if place < len(values) else None for place, name in enumerate(names)}
+        names, values = _list(record, "metadata_names"), _list(record, "metadata_values")
+        metadata = {to_text(name): values[place] if place < len(values) else None for place, name in enumerate(names)}
         return normalize(record.get("input"), record.get("output"), metadata or None)
     if kind == "otel":
         return normalize_span(_span(_member(source, "span"), source.get("context")), BUILT_IN)
@@ -44,6 +48,13 @@ def _member(source: Mapping[str, Json], name: str) -> Mapping[str, Json]:
     return member
 
 
+def _list(holder: Mapping[str, Json], name: str) -> Sequence[Json]:
+    items = holder.get(name)
+    if items is not None and not isinstance(items, (list, tuple)):
+        raise ValueError(f'"{name}" must be a list')
+    return items or []
+
+
 def _span(span: Mapping[str, Json], context: Json) -> Span:
     name, version = (str(dig(context, "scope", field) or "") for field in ("name", "version"))
     scope = Scope(
@@ -51,7 +62,7 @@ def _span(span: Mapping[str, Json], context: Json) -> Span:
     )
     events = [
         Event(str(dig(event, "name") or ""), _attributes(dig(event, "attributes")), position)
-        for position, event in enumerate(span.get("events") or [])
+        for position, event in enumerate(_list(span, "events"))
     ]
     return Span(str(span.get("name") or ""), _attributes(span.get("attributes")), scope, events)
 
@@ -67,9 +78,10 @@ def _plain(value: Json) -> Json:
     if not isinstance(value, dict):
         return value
     if "arrayValue" in value:
-        return [_plain(item) for item in dig(value, "arrayValue", "values") or []]
+        items = dig(value, "arrayValue", "values")
+        return [_plain(item) for item in items] if isinstance(items, list) else []
     if "kvlistValue" in value:
         return _attributes(dig(value, "kvlistValue", "values"))
-    if isinstance(digits := value.get("intValue"), str) and digits.removeprefix("-").isdecimal():
+    if isinstance(digits := value.get("intValue"), str) and _INT64.fullmatch(digits):
         return int(digits)
     return first(value, "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue")

@@ -88,7 +88,7 @@ def _loose_call(block: JsonObject) -> list[Part] | None:
     wrapped = isinstance(block.get("function"), dict)
     fields = Fields(block).open("function")
     return tool_call(
-        fields.take("toolCallId", "call_id", "id"),
+        fields.take_id("toolCallId", "call_id", "id"),
         fields.take("toolName", "name"),
         fields.take("arguments", "input", "args"),
         fields,

@@ -2,12 +2,13 @@
 
 from typing import Final
 
-from spanform.jsontext import Json, decode, dumps
+from spanform.jsontext import Json, decode
 from spanform.model import Data, Part, Reasoning, Text, ToolCall, ToolResult
 from spanform.normalizer.blocks import BlockTable, read_blocks, read_call
-from spanform.normalizer.fields import Fields, is_empty
+from spanform.normalizer.fields import Fields, dig, is_empty, string
 from spanform.normalizer.media import first_file
-from spanform.normalizer.parts import call_id, text_parts
+from spanform.normalizer.parts import text_parts
+from spanform.normalizer.repeats import SeenCalls
 
 _REASONING_FIELDS: Final = ("reasoning_content", "reasoning")
 _SIBLINGS: Final = frozenset(
@@ -19,7 +20,7 @@ _SIBLINGS: Final = frozenset(
 
 def read_content(content: Json, table: BlockTable) -> list[Part]:
     if isinstance(content, str):
-        if content.startswith("[") and isinstance(blocks := decode(content), list):
+        if content.lstrip().startswith("[") and isinstance(blocks := decode(content), list):
             parts = read_blocks(blocks, table)
             if parts and all(isinstance(part, (ToolCall, ToolResult)) for part in parts):
                 return parts
@@ -47,13 +48,15 @@ def _with_siblings(parts: list[Part], fields: Fields, table: BlockTable) -> list
     parts = _thoughts(parts, fields, kwargs, table) + parts
     for name in ("tool_calls", "toolCalls"):
         _add_calls(parts, _take_list(fields, name), table)
-    if isinstance(fields.left.get("function_call"), dict):
+    if isinstance(call := fields.left.get("function_call"), dict) and call:
         _add_calls(parts, [{"type": "function_call", **fields.take("function_call")}], table)
     if refusal := fields.take_string("refusal"):
         parts += text_parts(refusal, refusal=True)
-    if isinstance(fields.left.get("audio"), dict):
-        audio = fields.take("audio")
-        parts += first_file(Fields(audio), {"data": "base64", "id": "reference"}, modality="audio") or [Data(audio)]
+    if isinstance(audio := fields.left.get("audio"), dict) and audio:
+        del fields.left["audio"]
+        parts += first_file(
+            Fields({"audio": audio}).open("audio"), {"data": "base64", "id": "reference"}, modality="audio"
+        ) or [Data(audio)]
     _add_calls(parts, _take_list(kwargs, "tool_calls"), table)
     if invalid := _take_list(fields, "invalid_tool_calls"):
         _add_invalid_calls(parts, invalid)
@@ -90,36 +93,35 @@ def _thoughts(parts: list[Part], fields: Fields, kwargs: Fields, table: BlockTab
     return thoughts
 
 
-def call_identity(call: ToolCall) -> str | bytes:
-    """What makes two calls the same. Some Gemini adapters use the tool's name as the id, which says nothing."""
-    return call.id if call.id and call.id != call.name else dumps([call.name, call.input])
-
-
 def _add_calls(parts: list[Part], carrier: list[Json], table: BlockTable) -> None:
     """A call that an earlier carrier of this message supplied is skipped; equal calls within one carrier are not."""
     if not carrier:
         return
-    earlier = {call_identity(part) for part in parts if isinstance(part, ToolCall)}
+    earlier = SeenCalls(part for part in parts if isinstance(part, ToolCall))
     for item in carrier:
         for part in read_call(item, table):
-            if not (earlier and isinstance(part, ToolCall) and call_identity(part) in earlier):
+            if not isinstance(part, ToolCall) or (known := earlier.find(part)) is None:
                 parts.append(part)
+            elif known.input == {}:  # a streamed block opens before its arguments arrive
+                known.input, known.invalid = part.input, part.invalid
 
 
 def _add_invalid_calls(parts: list[Part], carrier: list[Json]) -> None:
-    earlier = {part.id: part for part in parts if isinstance(part, ToolCall) and part.id}
+    earlier = SeenCalls(part for part in parts if isinstance(part, ToolCall))
     for item in carrier:
-        if not isinstance(item, dict) or not isinstance(item.get("name"), str):
+        if string(dig(item, "name")) is None:
             parts.append(Data(item))
             continue
         fields = Fields(item)
-        id, name, arguments = call_id(fields.take("id")), fields.take("name"), fields.take("args")
-        call = earlier.get(id or "")
-        if call is None:
-            call = ToolCall(id, name, arguments, item.get("type") if isinstance(item.get("type"), str) else None)
-            parts.append(call)
-        call.invalid = True
-        call.metadata = (call.metadata or {}) | (fields.remainder() or {}) or None
+        id, name, arguments = fields.take_id("id"), fields.take("name"), fields.take("args")
+        call = ToolCall(id, name, {} if arguments in (None, "") else arguments, string(item.get("type")))
+        call.metadata = fields.remainder()
+        if (known := earlier.find(call)) is None:
+            parts.append(known := call)
+        elif call.metadata:
+            known.metadata = known.metadata or {}
+            known.metadata.update(call.metadata)
+        known.invalid = True
 
 
 def _add_citations(parts: list[Part], fields: Fields) -> None:

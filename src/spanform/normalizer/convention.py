@@ -27,6 +27,7 @@ class Claim:
 ClaimReader = Callable[[JsonObject], Claim | None]
 BlockReader = Callable[[JsonObject], list[Part] | None]
 Unwrapper = Callable[[JsonObject], list[JsonObject] | None]
+# Gives plainer definitions. An entry that is no object stands for something that was not understood.
 DefinitionUnwrapper = Callable[[JsonObject], list[Json] | None]
 # Yields carriers of tool definitions, each with the keys that held nothing else.
 AttributeTools = Callable[[JsonObject], Iterable[tuple[Json, list[str]]]]
@@ -52,5 +53,7 @@ class Convention:
     # Tool definitions
     tool_carriers: tuple[Path, ...] = ()
     definition_unwrappers: dict[str, DefinitionUnwrapper] = field(default_factory=dict)
-    declared_tools: Callable[[JsonObject], Json] | None = None  # of an item that is a declaration, not a message
+    tool_containers: tuple[str, ...] = ()  # top-level keys whose items may have `tools`, claimed or not
+    # Of an item that is a declaration and not a message: its tools, and its fields that were not read.
+    declared_tools: Callable[[JsonObject], tuple[Json, JsonObject] | None] | None = None
     attribute_tools: AttributeTools | None = None

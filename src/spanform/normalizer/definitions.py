@@ -5,7 +5,7 @@ from typing import Final
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import ToolDefinition
 from spanform.normalizer.conventions import CONVENTIONS
-from spanform.normalizer.fields import Fields, string
+from spanform.normalizer.fields import Fields, is_empty, string
 
 _UNWRAPPERS: Final = [entry for convention in CONVENTIONS for entry in convention.definition_unwrappers.items()]
 _ATTRIBUTE_TOOLS: Final = [convention.attribute_tools for convention in CONVENTIONS if convention.attribute_tools]
@@ -59,21 +59,25 @@ class Toolbox:
         return used
 
     def merge(self, later: ToolDefinition) -> None:
-        known = self._by_name.setdefault(later.name, later)
-        if known is not later:
+        known = self._by_name.get(later.name)
+        if known is None:
+            metadata = dict(later.metadata) if later.metadata else None  # a copy, since later ones are merged into it
             self._by_name[later.name] = ToolDefinition(
-                known.name,
-                later.description if known.description is None else known.description,
-                later.input_schema if known.input_schema is None else known.input_schema,
-                known.type or later.type,
-                (later.metadata or {}) | (known.metadata or {}) or None,
+                later.name, later.description, later.input_schema, later.type, metadata
             )
+            return
+        known.description = known.description or later.description
+        known.input_schema = later.input_schema if known.input_schema is None else known.input_schema
+        known.type = known.type or later.type
+        for name, value in (later.metadata or {}).items():
+            known.metadata = known.metadata or {}
+            known.metadata.setdefault(name, value)
 
 
 def _map_entries(carrier: JsonObject) -> list[Json] | None:
     if any(key in carrier for key, _ in _UNWRAPPERS) or not all(isinstance(item, dict) for item in carrier.values()):
         return None
-    return [{"name": name, **definition} for name, definition in carrier.items()]
+    return [definition | {"name": definition.get("name") or name} for name, definition in carrier.items()]
 
 
 def _unwrap(item: JsonObject) -> list[Json] | None:
@@ -94,4 +98,4 @@ def _flat(item: JsonObject) -> ToolDefinition | None:
         return ToolDefinition(keys[0], metadata=Fields(item).remainder())
     description = fields.take_string("description", "desc")
     schema = decode(fields.take(*_SCHEMA_FIELDS))
-    return ToolDefinition(name, description, schema, kind, fields.remainder())
+    return ToolDefinition(name, description, None if is_empty(schema) else schema, kind, fields.remainder())

@@ -5,8 +5,8 @@ from typing import Final
 from spanform.jsontext import Json, JsonObject
 
 FINISH_FIELDS: Final = ("stop_reason", "finish_reason", "finishReason", "stopReason")
+MESSAGE_FIELDS: Final = frozenset({"role", "content", "parts", "tool_calls", "toolCalls", "additional_kwargs"})
 _METADATA_FIELDS: Final = ("providerOptions", "providerMetadata", "provider_metadata")
-_ENVELOPE_FIELDS: Final = frozenset({"index", *FINISH_FIELDS})
 
 
 def first(fields: JsonObject, *names: str) -> Json:
@@ -47,6 +47,41 @@ def stated_finish(fields: JsonObject) -> Json:
     return None
 
 
+def without(fields: JsonObject, *names: str) -> JsonObject:
+    """The other fields that have a value."""
+    return {name: value for name, value in fields.items() if name not in names and not is_empty(value)}
+
+
+def without_finish(fields: JsonObject, *names: str) -> JsonObject:
+    """The same, also leaving out the finish reason. A second, different one stays."""
+    read = (stated_finish(fields), "")
+    return without(fields, *names, *(name for name in FINISH_FIELDS if fields.get(name) in read))
+
+
+def merged(winner: JsonObject, other: JsonObject, name: str = "wrapper") -> JsonObject:
+    """The fields of both. Where they differ, the other's are kept under `name`."""
+    fields, clashes = dict(winner), {}
+    for key, value in other.items():
+        if fields.get(key) is None:
+            fields[key] = value
+        elif value is not None and fields[key] != value:
+            clashes[key] = value
+    if clashes:
+        while name in fields:
+            name += "_"
+        fields[name] = clashes
+    return fields
+
+
+def call_id(value: Json) -> str | None:
+    if isinstance(value, str):
+        return value or None
+    if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        # Microsoft Agent Framework sends [run id, call id].
+        return string(next((item for item in value if item.startswith("call_")), value[-1]))
+    return str(value) if isinstance(value, (int, float)) and not isinstance(value, bool) else None
+
+
 class Fields:
     """A raw object that remembers what was taken from it, so that the rest can become provider metadata."""
 
@@ -74,6 +109,15 @@ class Fields:
                     return value
         return None
 
+    def take_id(self, *names: str) -> str | None:
+        """A call's id, from the first of these fields that is not null. What cannot be an id stays."""
+        for name in names:
+            if (value := self.left.get(name)) is not None:
+                if (id := call_id(value)) is not None or value == "":
+                    del self.left[name]
+                return id
+        return None
+
     def take_flag(self, *names: str) -> bool | None:
         for name in names:
             value = self.left.get(name)
@@ -87,14 +131,7 @@ class Fields:
         inner = self.left.get(name)
         if isinstance(inner, dict):
             del self.left[name]
-            for key, value in inner.items():
-                held = self.left.get(key)
-                if held is None:
-                    self.left[key] = value
-                elif held != value and value is not None:
-                    self.left.setdefault(name, {})
-                    if isinstance(self.left[name], dict):
-                        self.left[name] = {**self.left[name], key: value}
+            self.left = merged(self.left, inner, name)
         return self
 
     def remainder(self) -> JsonObject | None:
@@ -103,7 +140,7 @@ class Fields:
         rest = {name: value for name, value in self.left.items() if not is_empty(value)}
         for name in _METADATA_FIELDS:
             if isinstance(rest.get(name), dict):
-                rest.update(rest.pop(name))
+                rest.update(without(rest.pop(name)))
         return rest or None
 
 
@@ -117,7 +154,7 @@ def split_choices(choices: list[Json], *names: str) -> tuple[list[Json], list[Js
             continue
         name = next((name for name in names if choice.get(name) is not None), "")
         items.append(answer(choice.get(name), stated_finish(choice)))
-        unread.append({k: v for k, v in choice.items() if k != name and k not in _ENVELOPE_FIELDS and not is_empty(v)})
+        unread.append(without_finish(choice, name, "index"))
     return items, unread if any(unread) else None
 
 

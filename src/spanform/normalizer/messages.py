@@ -8,11 +8,20 @@ from spanform.normalizer.blocks import BlockTable, is_block_type, known_block, r
 from spanform.normalizer.content import read_content, read_parts
 from spanform.normalizer.conventions import CONVENTIONS
 from spanform.normalizer.definitions import Toolbox
-from spanform.normalizer.fields import FINISH_FIELDS, Fields, dig, stated_finish, string
+from spanform.normalizer.fields import (
+    FINISH_FIELDS,
+    MESSAGE_FIELDS,
+    Fields,
+    call_id,
+    dig,
+    merged,
+    stated_finish,
+    string,
+    without_finish,
+)
 from spanform.normalizer.finish import finish_reason
 from spanform.normalizer.parts import failed_status, text_parts, tool_result
 
-_MESSAGE_FIELDS: Final = frozenset({"role", "content", "parts", "tool_calls", "toolCalls", "additional_kwargs"})
 _ROLES: Final = {name: role for convention in CONVENTIONS for name, role in convention.roles.items()}
 _TYPES: Final = {name: role for convention in CONVENTIONS for name, role in convention.message_types.items()}
 _UNWRAPPERS: Final = [entry for convention in CONVENTIONS for entry in convention.unwrappers.items()]
@@ -20,11 +29,11 @@ _UNWRAPPER_KEYS: Final = frozenset(key for key, _ in _UNWRAPPERS)
 _TEXT_PARSERS: Final = [convention.parse_text for convention in CONVENTIONS if convention.parse_text]
 _DECLARATIONS: Final = [convention.declared_tools for convention in CONVENTIONS if convention.declared_tools]
 # What may go unread in an envelope, or in a message without parts, and not count as a loss.
-_BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata", "event.name", *FINISH_FIELDS})
+_BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata", "event.name"})
 
 
 def is_message_like(item: JsonObject) -> bool:
-    return "role" in item or not (_MESSAGE_FIELDS.isdisjoint(item) or is_block_type(item.get("type")))
+    return "role" in item or not (MESSAGE_FIELDS.isdisjoint(item) or is_block_type(item.get("type")))
 
 
 class MessageReader:
@@ -82,9 +91,10 @@ class MessageReader:
             if not _UNWRAPPER_KEYS.isdisjoint(item) and (plainer := _unwrap(item)) is not None:
                 pending += [(inner, outer_finish) for inner in reversed(plainer)]
             elif "message" in item and not is_message_like(item) and (inner := _enclosed(item)) is not None:
-                pending.append((inner, outer_finish or stated_finish(item)))
+                pending.append((inner, stated_finish(item) if outer_finish is None else outer_finish))
                 if len(item) > 1:
-                    self._note_unread({name: value for name, value in item.items() if name != "message"})
+                    self.tools.add(item.get("tools"))
+                    self._note_unread(without_finish(item, "message"))
             elif not self._read_declaration(item):
                 if is_message_like(item) or (outer_finish is not None and not item):
                     self._read_message(item, outer_finish)
@@ -93,12 +103,15 @@ class MessageReader:
 
     def _read_declaration(self, item: JsonObject) -> bool:
         for declared_tools in _DECLARATIONS:
-            if (carrier := declared_tools(item)) is not None:
-                self.lossy |= not self.tools.add(carrier)
+            if (declared := declared_tools(item)) is not None:
+                self.lossy |= not self.tools.add(declared[0])
+                self._note_unread(declared[1])
                 return True
         return False
 
     def _read_block(self, block: JsonObject, outer_finish: Json) -> None:
+        if "tools" in block:
+            self.tools.add(block["tools"])
         parts = read_blocks([block], self.table)
         if not parts:
             return
@@ -122,8 +135,6 @@ class MessageReader:
         self.guessed_role |= not (declared or role)
         if (kind := string(item.get("type"))) and kind != "message" and kind not in _TYPES:
             fields.left["type"] = kind
-        if "tools" in item and self.tools.add(item["tools"]):
-            del fields.left["tools"]
 
         message = Message(role or self.default_role, [], self.side, fields.take_string("id"))
         message.finish_reason = _take_finish(fields, outer_finish)
@@ -132,22 +143,28 @@ class MessageReader:
         else:
             message.parts = read_parts(fields, self.table)
             message.sender_name = fields.take_string("name")
-            if role is None and declared:
-                if message.sender_name:
-                    fields.left["role"] = declared
-                message.sender_name = message.sender_name or declared
-            if fields.left.get("role") == declared and role is not None:  # lifted from a Gemini content object
-                fields.left.pop("role", None)
+        if declared and fields.left.get("role") == declared:  # lifted from a Gemini content object
+            del fields.left["role"]
+        if declared and role is None:
+            if message.sender_name:
+                fields.left = merged(fields.left, {"role": declared})
+            message.sender_name = message.sender_name or declared
+        if "tools" in fields.left and self.tools.add(fields.left["tools"]):
+            del fields.left["tools"]
         fields.left.pop("tool_call_chunks", None)  # fragments of the calls that were just read
         message.metadata = fields.remainder()
         self._add(message)
 
     def _answered_call(self, fields: Fields) -> list[Part]:
-        id, content = fields.take("tool_call_id"), fields.take("content", "parts")
+        content = fields.take("content", "parts")
         if isinstance(content, list) and content:
             blocks = [known_block(block, self.table) if isinstance(block, dict) else None for block in content]
-            if all(parts and isinstance(parts[0], ToolResult) for parts in blocks):
-                return [part for parts in blocks for part in parts or ()]
+            results = [parts[0] for parts in blocks if parts and isinstance(parts[0], ToolResult)]
+            if len(results) == len(blocks):
+                if call_id(fields.left.get("tool_call_id")) in [result.id for result in results]:
+                    fields.take_id("tool_call_id")
+                return list(results)
+        id = fields.take_id("tool_call_id")
         artifact = Fields({"artifact": fields.take("artifact")})
         return tool_result(id, content, artifact, fields.take_string("name"), failed_status(fields))
 
@@ -195,7 +212,7 @@ def _take_finish(fields: Fields, outer: Json) -> FinishReason | None:
         if name in left and left[name] in (raw, ""):
             del left[name]
     reason = finish_reason(raw)
-    if reason is not None and left.get("finish_reason_raw") is not None:  # our own output
+    if reason is not None and left.get("finish_reason_raw") not in (None, ""):  # our own output
         reason.raw = left.pop("finish_reason_raw")
     return reason
 
@@ -210,7 +227,7 @@ def correct_role(message: Message, tool_name: str | None = None) -> None:
     elif all(isinstance(part, ToolCall) for part in parts):
         message.role = "assistant"
     elif len(parts) == 1 and isinstance(parts[0], Data):
-        message.parts = [ToolResult(None, parts[0].value, tool_name)]
+        message.parts = [ToolResult(None, parts[0].value, tool_name or parts[0].name, metadata=parts[0].metadata)]
     elif len(texts := [part for part in parts if isinstance(part, Text)]) == len(parts):
         if len(texts) == 1:
             message.parts = [ToolResult(None, decode(texts[0].text), tool_name, metadata=texts[0].metadata)]

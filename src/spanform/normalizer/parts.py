@@ -7,7 +7,7 @@ from typing import Final
 
 from spanform.jsontext import Json, JsonObject, decode, loads
 from spanform.model import Part, Reasoning, Text, ToolCall, ToolResult
-from spanform.normalizer.fields import Fields, is_empty
+from spanform.normalizer.fields import Fields, is_empty, merged
 from spanform.normalizer.media import TOKEN_START, split_tokens
 
 TEXT_TYPES: Final = ("text", "input_text", "output_text")
@@ -35,13 +35,11 @@ def reasoning(value: Json, fields: Fields, signature: str | None = None) -> list
     return [Reasoning("text", value or "", signature, metadata)] if value or signature or metadata else []
 
 
-def call_id(value: Json) -> str | None:
-    if isinstance(value, str):
-        return value or None
-    if isinstance(value, list):  # Microsoft Agent Framework sends [run id, call id]
-        ids = [item for item in value if isinstance(item, str)]
-        return next((item for item in ids if item.startswith("call_")), ids[-1] if ids else None) or None
-    return str(value) if isinstance(value, (int, float)) and not isinstance(value, bool) else None
+def with_remainder(parts: list[Part], fields: Fields) -> list[Part]:
+    """The parts of one block, with what else it held on the first."""
+    if parts and (rest := fields.remainder()):
+        parts[0].metadata = merged(parts[0].metadata or {}, rest)
+    return parts
 
 
 def tool_arguments(raw: Json) -> tuple[Json, bool]:
@@ -69,14 +67,14 @@ def _python_dict(text: str) -> Json:
 
 
 def tool_call(
-    id: Json, name: Json, arguments: Json, fields: Fields, tool_type: str | None, executed: bool | None = None
+    id: str | None, name: Json, arguments: Json, fields: Fields, tool_type: str | None, executed: bool | None = None
 ) -> list[Part] | None:
     """A call, or None without a name."""
     if not isinstance(name, str) or not name:
         return None
     value, readable = tool_arguments(arguments)
     invalid = not readable and tool_type in ("function", "function_call")
-    return [ToolCall(call_id(id), name, value, tool_type, executed, invalid, fields.remainder())]
+    return [ToolCall(id, name, value, tool_type, executed, invalid, fields.remainder())]
 
 
 def tool_output(raw: Json) -> tuple[Json, bool]:
@@ -95,10 +93,10 @@ def tool_output(raw: Json) -> tuple[Json, bool]:
 
 
 def tool_result(
-    id: Json, output: Json, fields: Fields, name: str | None = None, is_error: bool | None = None
+    id: str | None, output: Json, fields: Fields, name: str | None = None, is_error: bool | None = None
 ) -> list[Part]:
     value, failed = tool_output(output)
-    return [ToolResult(call_id(id), value, name, True if failed else is_error, fields.remainder())]
+    return [ToolResult(id, value, name, True if failed else is_error, fields.remainder())]
 
 
 def failed_status(fields: Fields) -> bool | None:

@@ -5,14 +5,15 @@ from typing import Final
 
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import Custom, Data, FinishReason, Message, Part, Side, ToolCall
-from spanform.normalizer.blocks import BLOCK_TABLES
-from spanform.normalizer.content import call_identity, read_content
+from spanform.normalizer.blocks import BLOCK_TABLES, read_blocks
+from spanform.normalizer.content import read_parts
 from spanform.normalizer.convention import Claim, Layout, Path
 from spanform.normalizer.conventions import CONVENTIONS, GENERIC
 from spanform.normalizer.definitions import Toolbox
-from spanform.normalizer.fields import FINISH_FIELDS, answer, dig, stated_finish
+from spanform.normalizer.fields import Fields, answer, dig, stated_finish, without_finish
 from spanform.normalizer.finish import finish_reason
 from spanform.normalizer.messages import MessageReader, is_message_like
+from spanform.normalizer.repeats import SeenCalls
 
 _CLAIMS: Final = {
     "input": [(convention.name, convention.claim_input) for convention in CONVENTIONS if convention.claim_input],
@@ -20,6 +21,7 @@ _CLAIMS: Final = {
 }
 _SYSTEM_PROMPTS: Final = [path for convention in CONVENTIONS for path in convention.system_prompts]
 _TOOL_CARRIERS: Final = [path for convention in CONVENTIONS for path in convention.tool_carriers]
+_TOOL_CONTAINERS: Final = [key for convention in CONVENTIONS for key in convention.tool_containers]
 # Where a response is itself the message, these describe the call and not what was said.
 _RESPONSE_FIELDS: Final = ("model", "model_version", "usage", "usage_metadata")
 
@@ -38,6 +40,14 @@ class Conversation:
 
 def read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
     """Read a decoded value. Tool definitions go to `tools`."""
+    try:
+        return _read_side(value, side, tools)
+    except RecursionError:  # from comparing or serializing values that are about a thousand levels deep
+        whole = Message("user" if side == "input" else "assistant", [Data(value)], side)
+        return Conversation([whole], {}, "unknown", [], is_chat=False, lossy=False)
+
+
+def _read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
     if isinstance(value, dict):
         for name, read_claim in _CLAIMS[side]:
             if (claim := read_claim(value)) is not None:
@@ -52,30 +62,34 @@ def read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
         rest = {name: value[name] for name in _RESPONSE_FIELDS if name in value}
         reader.read([{name: field for name, field in value.items() if name not in rest} if rest else value])
     elif isinstance(value.get("message"), dict):
-        rest = {name: field for name, field in value.items() if name != "message" and name not in FINISH_FIELDS}
+        rest = without_finish(value, "message")
+        _take_tools(rest, tools)
         reader.read([answer(value["message"], stated_finish(value))])
     else:
         _take_tools(dict(value), tools)
         reader.read([value])
-    return _finish(reader, rest, "unknown", is_chat=reader.saw_role and not reader.guessed_role)
+    _drop_repeated_calls(reader)
+    is_chat = reader.saw_role and not reader.guessed_role
+    return Conversation(reader.messages, rest, "unknown", reader.silent_reasons, is_chat, reader.lossy)
 
 
 def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conversation:
     rest = dict(root)
-    _take_tools(rest, reader.tools)
     if claim.unread is None:
         rest.pop(claim.key, None)
     else:
         rest[claim.key] = claim.unread
+    _take_tools(rest, reader.tools)
     reader.read(claim.items)
+    _drop_repeated_calls(reader)
     messages = reader.messages
     is_chat = all(isinstance(item, dict) for item in claim.items) and (
         bool(reader.silent_reasons) or any(not isinstance(message.parts[0], (Data, Custom)) for message in messages)
     )
     if reader.side == "input" and not any(message.role == "system" for message in messages):
         for path in [claim.system_prompt, *_SYSTEM_PROMPTS] if claim.system_prompt else _SYSTEM_PROMPTS:
-            if path[0] in rest and (parts := _system_parts(dig(rest, *path), reader)):
-                messages.insert(0, Message("system", parts, "input"))
+            if path[0] in rest and (prompt := _system_message(dig(rest, *path), reader)).parts:
+                messages.insert(0, prompt)
                 _remove(rest, path)
                 break
     if (reason := finish_reason(claim.finish_reason)) is not None:
@@ -83,12 +97,7 @@ def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conver
             messages[-1].finish_reason = reason
         else:
             reader.silent_reasons.append(reason)
-    return _finish(reader, rest, claim.layout, is_chat)
-
-
-def _finish(reader: MessageReader, rest: JsonObject, layout: Layout, is_chat: bool) -> Conversation:
-    messages = _without_repeated_calls(reader.messages) if reader.side == "output" else reader.messages
-    return Conversation(messages, rest, layout, reader.silent_reasons, is_chat, reader.lossy)
+    return Conversation(messages, rest, claim.layout, reader.silent_reasons, is_chat, reader.lossy)
 
 
 def _flatten(items: list[Json]) -> list[Json]:
@@ -98,16 +107,32 @@ def _flatten(items: list[Json]) -> list[Json]:
     return items
 
 
-def _system_parts(prompt: Json, reader: MessageReader) -> list[Part]:
-    if isinstance(prompt, dict):
-        prompt = prompt.get("parts") or prompt.get("content") or prompt
-    return read_content(prompt, reader.table) if isinstance(prompt, (str, list, dict)) and prompt else []
+def _system_message(prompt: Json, reader: MessageReader) -> Message:
+    """From a string, a block, a content object, or a list of those."""
+    message = Message("system", [], "input")
+    details: list[JsonObject] = []
+    for entry in prompt if isinstance(prompt, list) else [prompt]:
+        if isinstance(entry, dict) and is_message_like(entry):
+            fields = Fields(entry)
+            fields.take_string("role")  # Gemini says `user` here
+            message.parts += read_parts(fields, reader.table)
+            details += filter(None, [fields.remainder()])
+        elif entry and isinstance(prompt, (str, list, dict)):
+            message.parts += read_blocks([entry], reader.table)
+    message.metadata = {"entries": details} if len(details) > 1 else next(iter(details), None)
+    return message
 
 
 def _take_tools(rest: JsonObject, tools: Toolbox) -> None:
     for path in _TOOL_CARRIERS:
         if path[0] in rest and (carrier := dig(rest, *path)) is not None and tools.add(carrier):
             _remove(rest, path)
+    for key in _TOOL_CONTAINERS:
+        if key in rest:
+            items = decode(rest[key])
+            for item in items if isinstance(items, list) else [items]:
+                for holder in (item, dig(item, "message"), dig(item, "content")):
+                    tools.add(dig(holder, "tools"))
 
 
 def _remove(fields: JsonObject, path: Path) -> None:
@@ -120,15 +145,19 @@ def _remove(fields: JsonObject, path: Path) -> None:
         del fields[name]
 
 
-def _without_repeated_calls(messages: list[Message]) -> list[Message]:
-    seen: set[str | bytes] = set()
-    for message in messages:
+def _drop_repeated_calls(reader: MessageReader) -> None:
+    """Input is history, where a call may well come twice."""
+    if reader.side == "input":
+        return
+    seen = SeenCalls()
+    for message in reader.messages:
         parts: list[Part] = []
         for part in message.parts:
             if isinstance(part, ToolCall):
-                if (identity := call_identity(part)) in seen:
+                if (known := seen.find(part)) is not None:
+                    reader.lossy |= (known.name, known.input) != (part.name, part.input)
                     continue
-                seen.add(identity)
+                seen.add(part)
             parts.append(part)
         message.parts = parts
-    return [message for message in messages if message.parts]
+    reader.messages = [message for message in reader.messages if message.parts]

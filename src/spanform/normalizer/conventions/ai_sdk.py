@@ -24,7 +24,7 @@ def _claim_input(root: JsonObject) -> Claim | None:
 
 def _call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block)
-    id, name, arguments = fields.take("toolCallId"), fields.take("toolName"), fields.take("input", "args")
+    id, name, arguments = fields.take_id("toolCallId"), fields.take("toolName"), fields.take("input", "args")
     return tool_call(id, name, arguments, fields, "tool-call", fields.take_flag("providerExecuted"))
 
 
@@ -33,7 +33,11 @@ def _result(block: JsonObject) -> list[Part]:
     failed = block["type"] == "tool-error"
     output = fields.take("error") if failed else fields.take("output", "result")
     return tool_result(
-        fields.take("toolCallId"), output, fields, fields.take_string("toolName"), failed or fields.take_flag("isError")
+        fields.take_id("toolCallId"),
+        output,
+        fields,
+        fields.take_string("toolName"),
+        failed or fields.take_flag("isError"),
     )
 
 
@@ -48,8 +52,9 @@ def _media(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("file") if kind == "reasoning-file" else Fields(block)
     for name in ("image", "data"):
         if isinstance(dig(block, name, "url") or dig(block, name, "data"), str):
-            wrapped = Fields(fields.take(name))
-            fields.left.update(wrapped.left)
+            fields.open(name)
+            if fields.left.get("type") in ("url", "data"):  # it says which of the two this is
+                del fields.left["type"]
     is_url = fields.left.get("image") is None and fields.left.get("data") is None
     payload = fields.take("image", "data", "url")
     is_url = is_url or (isinstance(payload, str) and payload.startswith(("http:", "https:")))

@@ -3,23 +3,29 @@
 from typing import Final
 
 from spanform.jsontext import JsonObject
-from spanform.model import Part, Reasoning
+from spanform.model import FileKind, Part, Reasoning
 from spanform.normalizer.convention import Convention
-from spanform.normalizer.fields import Fields, dig
+from spanform.normalizer.fields import Fields, dig, string
 from spanform.normalizer.media import first_file
 from spanform.normalizer.parts import reasoning, tool_call, tool_result
+
+_SOURCES: Final[dict[str, dict[str, FileKind]]] = {
+    "base64": {"data": "base64"},
+    "url": {"url": "url"},
+    "file": {"file_id": "reference"},
+}
 
 
 def _tool_use(block: JsonObject) -> list[Part] | None:
     fields = Fields(block)
     executed = block["type"] != "tool_use" or None
-    return tool_call(fields.take("id"), fields.take("name"), fields.take("input"), fields, block["type"], executed)
+    return tool_call(fields.take_id("id"), fields.take("name"), fields.take("input"), fields, block["type"], executed)
 
 
 def _tool_result(block: JsonObject) -> list[Part]:
     fields = Fields(block)
     return tool_result(
-        fields.take("tool_use_id", "id"), fields.take("content"), fields, None, fields.take_flag("is_error")
+        fields.take_id("tool_use_id", "id"), fields.take("content"), fields, None, fields.take_flag("is_error")
     )
 
 
@@ -37,14 +43,12 @@ def _redacted_thinking(block: JsonObject) -> list[Part] | None:
 
 def _source(block: JsonObject) -> list[Part] | None:
     """A document whose source is text or content has nothing to resolve, and stays a custom part."""
-    if dig(block, "source", "type") not in ("base64", "url", "file"):
+    if (payloads := _SOURCES.get(string(dig(block, "source", "type")) or "")) is None:
         return None
     fields = Fields(block).open("source")
     del fields.left["type"]
     modality = "image" if block["type"] == "image" else None
-    return first_file(
-        fields, {"data": "base64", "url": "url", "file_id": "reference"}, fields.take_string("media_type"), modality
-    )
+    return first_file(fields, payloads, fields.take_string("media_type"), modality)
 
 
 def _upload(block: JsonObject) -> list[Part] | None:

@@ -3,11 +3,11 @@
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject, decode
-from spanform.model import Custom, File, Part, Reasoning
+from spanform.model import Custom, Part, Reasoning
 from spanform.normalizer.convention import BlockReader, Claim, Convention
-from spanform.normalizer.fields import Fields, dig, stated_finish
+from spanform.normalizer.fields import Fields, dig, merged, stated_finish, string, without
 from spanform.normalizer.media import first_file
-from spanform.normalizer.parts import failed_status, reasoning, text_parts, tool_call, tool_result
+from spanform.normalizer.parts import failed_status, reasoning, text_parts, tool_call, tool_result, with_remainder
 
 _OFFICE: Final = "application/vnd.openxmlformats-officedocument"
 _DOCUMENT_TYPES: Final = {
@@ -27,21 +27,25 @@ def _claim_output(root: JsonObject) -> Claim | None:
     output = decode(root.get("output"))
     if not isinstance(dig(output, "message"), dict):
         return None
-    unread = {name: value for name, value in output.items() if name != "message"}
+    unread = without(output, "message")
     return Claim("output", [output["message"]], finish_reason=stated_finish(root), unread=unread or None)
 
 
 def _tool_use(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("toolUse")
-    executed = fields.take("type") == "server_tool_use" or None
-    return tool_call(fields.take("toolUseId"), fields.take("name"), fields.take("input"), fields, "toolUse", executed)
+    executed = fields.left.get("type") == "server_tool_use" or None
+    if fields.left.get("type") in ("tool_use", "server_tool_use"):
+        del fields.left["type"]
+    return tool_call(
+        fields.take_id("toolUseId"), fields.take("name"), fields.take("input"), fields, "toolUse", executed
+    )
 
 
 def _tool_result(block: JsonObject) -> list[Part] | None:
     if not isinstance(block["toolResult"], dict):
         return None
     fields = Fields(block).open("toolResult")
-    return tool_result(fields.take("toolUseId"), fields.take("content"), fields, None, failed_status(fields))
+    return tool_result(fields.take_id("toolUseId"), fields.take("content"), fields, None, failed_status(fields))
 
 
 def _reasoning(block: JsonObject) -> list[Part] | None:
@@ -61,12 +65,10 @@ def _media(key: str) -> BlockReader:
         if key != "document":
             encoding = fields.take_string("format")
             return first_file(fields, {"bytes": "base64", "uri": "url"}, encoding and f"{key}/{encoding}", key)
-        media_type = _DOCUMENT_TYPES.get(fields.take_string("format") or "")
-        name = fields.take_string("name")
-        parts = first_file(fields, {"bytes": "base64", "uri": "url"}, media_type) or [Custom(key, block)]
-        if isinstance(parts[0], File):
-            parts[0].filename = name
-        return parts
+        if media_type := _DOCUMENT_TYPES.get(string(fields.left.get("format")) or ""):
+            del fields.left["format"]
+        fields.left = merged({"filename": fields.take_string("name")}, fields.left)
+        return first_file(fields, {"bytes": "base64", "uri": "url"}, media_type) or [Custom(key, block)]
 
     return read
 
@@ -74,13 +76,9 @@ def _media(key: str) -> BlockReader:
 def _cited(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("citationsContent")
     entries = fields.take("content")
-    if not isinstance(entries, list) or not all(isinstance(dig(entry, "text"), str) for entry in entries):
+    if not isinstance(entries, list) or not all(isinstance(dig(e, "text"), str) and len(e) == 1 for e in entries):
         return None
-    parts = [part for entry in entries for part in text_parts(entry["text"])]
-    if not parts:
-        return None
-    parts[0].metadata = (fields.remainder() or {}) | (parts[0].metadata or {}) or None
-    return parts
+    return with_remainder([part for entry in entries for part in text_parts(entry["text"])], fields) or None
 
 
 def _custom(key: str) -> BlockReader:
@@ -91,8 +89,9 @@ def _tool_spec(item: JsonObject) -> list[Json] | None:
     spec = item["toolSpec"]
     if not isinstance(spec, dict):
         return None
-    schema = dig(spec, "inputSchema", "json")
-    return [spec if schema is None else spec | {"inputSchema": schema}]
+    if isinstance(schema := spec.get("inputSchema"), dict) and schema.keys() == {"json"}:
+        spec = spec | {"inputSchema": schema["json"]}
+    return [merged(spec, without(item, "toolSpec"))]
 
 
 CONVENTION: Final = Convention(
@@ -111,5 +110,5 @@ CONVENTION: Final = Convention(
         **{key: _custom(key) for key in ("guardContent", "cachePoint", "searchResult")},
     },
     tool_carriers=(("toolConfig", "tools"),),
-    definition_unwrappers={"toolSpec": _tool_spec, "cachePoint": lambda _: []},
+    definition_unwrappers={"toolSpec": _tool_spec, "cachePoint": lambda item: [] if len(item) == 1 else None},
 )

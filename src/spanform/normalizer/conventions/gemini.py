@@ -40,14 +40,16 @@ def _text(block: JsonObject) -> list[Part] | None:
 
 def _function_call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("functionCall").open("function_call")
-    return tool_call(fields.take("id"), fields.take("name"), fields.take("args", "arguments"), fields, "functionCall")
+    return tool_call(
+        fields.take_id("id"), fields.take("name"), fields.take("args", "arguments"), fields, "functionCall"
+    )
 
 
 def _function_response(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("functionResponse").open("function_response")
     if "response" not in fields.left and "name" not in fields.left:
         return None
-    return tool_result(fields.take("id"), fields.take("response"), fields, fields.take_string("name"))
+    return tool_result(fields.take_id("id"), fields.take("response"), fields, fields.take_string("name"))
 
 
 def _media(block: JsonObject) -> list[Part] | None:
@@ -70,11 +72,10 @@ def _code_result(block: JsonObject) -> list[Part]:
 
 
 def _declarations(item: JsonObject) -> list[Json] | None:
-    fields = Fields(item)
-    declarations = fields.take("functionDeclarations", "function_declarations")
-    if not isinstance(declarations, list):
+    key = "functionDeclarations" if item.get("functionDeclarations") is not None else "function_declarations"
+    if not isinstance(declarations := item.get(key), list):
         return None
-    return declarations + [{name: tool} for name, tool in fields.left.items() if tool is not None]
+    return declarations + [{name: tool} for name, tool in item.items() if name != key and tool is not None]
 
 
 CONVENTION: Final = Convention(
@@ -109,5 +110,6 @@ CONVENTION: Final = Convention(
         "text": _text,
     },
     tool_carriers=(("config", "tools"),),
+    tool_containers=("candidates", "contents", "new_message"),
     definition_unwrappers={"functionDeclarations": _declarations, "function_declarations": _declarations},
 )

@@ -29,7 +29,7 @@ def _reasoning(block: JsonObject) -> list[Part] | None:
         return None  # an OpenAI Responses item, or our own spelling of a payload that is not text
     fields = Fields(block)
     value = fields.take("text", "content", "thinking", "summary", "reasoning")
-    return reasoning(value, fields, fields.take_string("signature") if isinstance(value, str) else None)
+    return reasoning(value, fields, fields.take_string("signature") if isinstance(value, str | None) else None)
 
 
 def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]:
@@ -51,5 +51,6 @@ CONVENTION: Final = Convention(
     },
     typed_blocks=dict.fromkeys(TEXT_TYPES, _text) | {"reasoning": _reasoning},
     tool_carriers=(("tools",),),
+    tool_containers=("messages",),
     attribute_tools=_attribute_tools,
 )

@@ -20,14 +20,14 @@ def _claim_output(root: JsonObject) -> Claim | None:
 
 def _request(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("toolRequest")
-    return tool_call(fields.take("ref"), fields.take("name"), fields.take("input"), fields, "toolRequest")
+    return tool_call(fields.take_id("ref"), fields.take("name"), fields.take("input"), fields, "toolRequest")
 
 
 def _response(block: JsonObject) -> list[Part] | None:
     if not isinstance(block["toolResponse"], dict):
         return None
     fields = Fields(block).open("toolResponse")
-    return tool_result(fields.take("ref"), fields.take("output"), fields, fields.take_string("name"))
+    return tool_result(fields.take_id("ref"), fields.take("output"), fields, fields.take_string("name"))
 
 
 def _reasoning(block: JsonObject) -> list[Part] | None:

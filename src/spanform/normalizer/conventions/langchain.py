@@ -6,7 +6,17 @@ from typing import Final
 from spanform.jsontext import Json, JsonObject
 from spanform.model import FileKind, Part, Role
 from spanform.normalizer.convention import Claim, Convention
-from spanform.normalizer.fields import Fields, answer, dig, first, is_empty, stated_finish, string
+from spanform.normalizer.fields import (
+    MESSAGE_FIELDS,
+    Fields,
+    answer,
+    dig,
+    merged,
+    stated_finish,
+    string,
+    without,
+    without_finish,
+)
 from spanform.normalizer.media import first_file
 from spanform.normalizer.parts import failed_status, tool_call, tool_result
 
@@ -33,11 +43,14 @@ def _claim_output(root: JsonObject) -> Claim | None:
         message = dig(generation, "message")
         if not isinstance(message, dict) and not isinstance(message := dig(generation, "text"), str):
             return None
-        info = first(generation, "generation_info", "generationInfo")
-        info = info if isinstance(info, dict) else {}
-        reason = dig(message, "kwargs", "response_metadata", "incomplete_details", "reason") or stated_finish(info)
+        fields = Fields(generation).open("generation_info").open("generationInfo")
+        reason = dig(message, "kwargs", "response_metadata", "incomplete_details", "reason") or stated_finish(
+            fields.left
+        )
         items.append(answer(message, reason))
-        unread.append({name: value for name, value in info.items() if value != reason and not is_empty(value)})
+        # Beside a message, `text` is a copy of its text.
+        read = ("message", "text") if isinstance(message, dict) else ("text",)
+        unread.append(without_finish(fields.left, *read))
     return Claim("generations", items, "choices", unread=unread if any(unread) else None) if items else None
 
 
@@ -46,7 +59,9 @@ def _serialized(item: JsonObject) -> list[JsonObject] | None:
     if not isinstance(kwargs, dict):
         return None
     name = (string(path[-1]) if isinstance(path, list) and path else None) or ""
-    message = {"role": _CLASS_ROLES[name], **kwargs} if name in _CLASS_ROLES else dict(kwargs)
+    message = merged(kwargs, without(item, "lc", "type", "id", "kwargs"))
+    if name in _CLASS_ROLES and message.get("role") is None:
+        message["role"] = _CLASS_ROLES[name]
     if name == "AIMessageChunk" and isinstance(message.get("content"), list):
         message["content"] = join_text_chunks(message["content"])
     return [message]
@@ -73,21 +88,27 @@ def _is_text_chunk(block: Json) -> bool:
 
 def _dict_form(item: JsonObject) -> list[JsonObject] | None:
     kind, data = string(item.get("type")), item["data"]
-    if (kind in _TYPES or kind in ("system", "tool")) and isinstance(data, dict) and "content" in data:
-        return [data | {"type": kind}]
+    if (
+        (kind in _TYPES or kind in ("system", "tool"))
+        and isinstance(data, dict)
+        and not MESSAGE_FIELDS.isdisjoint(data)
+    ):
+        return [merged({"type": kind}, merged(data, without(item, "type", "data")))]
     return None
 
 
 def _server_call(block: JsonObject) -> list[Part] | None:
-    if "args" not in block:
-        return None
+    if "server_tool_call" in block:
+        return None  # the OTel dialect's block of the same type
     fields = Fields(block)
-    return tool_call(fields.take("id"), fields.take("name"), fields.take("args"), fields, block["type"], executed=True)
+    return tool_call(
+        fields.take_id("id"), fields.take("name"), fields.take("args"), fields, block["type"], executed=True
+    )
 
 
 def _server_result(block: JsonObject) -> list[Part]:
     fields = Fields(block)
-    return tool_result(fields.take("tool_call_id"), fields.take("output"), fields, None, failed_status(fields))
+    return tool_result(fields.take_id("tool_call_id"), fields.take("output"), fields, None, failed_status(fields))
 
 
 def _media(block: JsonObject) -> list[Part] | None:
@@ -95,7 +116,7 @@ def _media(block: JsonObject) -> list[Part] | None:
         return None  # the same type names, in the OTel and AI SDK dialects
     fields = Fields(block)
     payloads = dict(_PAYLOADS)
-    if fields.take_string("source_type") == "base64":
+    if block.get("source_type") in ("base64", "url") and fields.take("source_type") == "base64":
         payloads["data"] = "base64"
     return first_file(
         fields, payloads, fields.take_string("mime_type"), None if block["type"] == "file" else block["type"]

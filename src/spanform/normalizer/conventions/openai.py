@@ -5,9 +5,9 @@ from typing import Final
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import Part, Reasoning
 from spanform.normalizer.convention import BlockReader, Claim, Convention
-from spanform.normalizer.fields import Fields, dig, split_choices, string
+from spanform.normalizer.fields import Fields, dig, merged, split_choices, string, without
 from spanform.normalizer.media import first_file
-from spanform.normalizer.parts import text_parts, tool_call, tool_result
+from spanform.normalizer.parts import reasoning, text_parts, tool_call, tool_result, with_remainder
 
 _PROVIDER_RUN: Final = ("web_search", "file_search", "code_interpreter", "image_generation", "tool_search")
 _CLIENT_RUN: Final = ("computer", "local_shell", "shell", "apply_patch")
@@ -47,13 +47,13 @@ def _function_call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("function")
     executed = True if block["type"] == "mcp_call" else None
     return tool_call(
-        fields.take("call_id", "id"), fields.take("name"), fields.take("arguments"), fields, block["type"], executed
+        fields.take_id("call_id", "id"), fields.take("name"), fields.take("arguments"), fields, block["type"], executed
     )
 
 
 def _custom_call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("custom")
-    return tool_call(fields.take("call_id", "id"), fields.take("name"), fields.take("input"), fields, "custom")
+    return tool_call(fields.take_id("call_id", "id"), fields.take("name"), fields.take("input"), fields, "custom")
 
 
 def _built_in_call(block: JsonObject) -> list[Part] | None:
@@ -62,13 +62,13 @@ def _built_in_call(block: JsonObject) -> list[Part] | None:
     arguments = {key: value for key, value in block.items() if key not in bookkeeping}
     fields = Fields({key: block.get(key) for key in bookkeeping})
     return tool_call(
-        fields.take("call_id", "id"), name, arguments, fields, block["type"], name in _PROVIDER_RUN or None
+        fields.take_id("call_id", "id"), name, arguments, fields, block["type"], name in _PROVIDER_RUN or None
     )
 
 
 def _call_output(block: JsonObject) -> list[Part]:
     fields = Fields(block)
-    return tool_result(fields.take("call_id", "id"), fields.take("output"), fields)
+    return tool_result(fields.take_id("call_id", "id"), fields.take("output"), fields)
 
 
 def _reasoning_item(block: JsonObject) -> list[Part] | None:
@@ -83,19 +83,19 @@ def _reasoning_item(block: JsonObject) -> list[Part] | None:
                 details = Fields(entry)
                 if text := details.take_string("text"):
                     parts.append(Reasoning("text", text, None, details.remainder()))
-            else:
+            elif entry not in (None, ""):
                 parts.append(Reasoning("text" if isinstance(entry, str) else "data", entry))
     if encrypted := fields.take_string("encrypted_content"):
         parts.append(Reasoning("encrypted", encrypted))
-    if parts:
-        parts[0].metadata = (fields.remainder() or {}) | (parts[0].metadata or {}) or None
-    return parts
+    if not parts and without(fields.left, "id", "status"):
+        return reasoning(None, fields)
+    return with_remainder(parts, fields)
 
 
 def _refusal(block: JsonObject) -> list[Part] | None:
     fields = Fields(block)
-    text = fields.take_string("refusal")
-    return None if text is None else text_parts(text, True, fields.remainder())
+    text = fields.take("refusal")
+    return text_parts(text, True, fields.remainder()) if isinstance(text, str) else None
 
 
 def _image(block: JsonObject) -> list[Part] | None:
@@ -119,11 +119,13 @@ def _wrapped_definition(item: JsonObject) -> list[Json] | None:
     name = "function" if isinstance(item.get("function"), dict) else "custom"
     if not isinstance(item.get(name), dict):
         return None
-    return [{key: value for key, value in item.items() if key != name} | item[name]]
+    return [merged(item[name], without(item, name))]
 
 
-def _listed_tools(item: JsonObject) -> Json:
-    return item.get("tools") if item.get("type") == "mcp_list_tools" else None
+def _listed_tools(item: JsonObject) -> tuple[Json, JsonObject] | None:
+    if item.get("type") != "mcp_list_tools":
+        return None
+    return item.get("tools") or [], without(item, "type", "tools", "id", "server_label")
 
 
 _BLOCKS: Final[dict[str, BlockReader]] = {
@@ -157,6 +159,7 @@ CONVENTION: Final = Convention(
     },
     typed_blocks=_BLOCKS,
     tool_carriers=(("functions",),),
+    tool_containers=("choices", "output"),
     definition_unwrappers={"function": _wrapped_definition, "custom": _wrapped_definition},
     declared_tools=_listed_tools,
 )

@@ -9,7 +9,7 @@ from spanform.model import Part, Reasoning
 from spanform.normalizer.convention import Convention
 from spanform.normalizer.fields import Fields, dig
 from spanform.normalizer.media import first_file
-from spanform.normalizer.parts import cited_text, reasoning, tool_call
+from spanform.normalizer.parts import cited_text, reasoning, tool_call, with_remainder
 
 _TOOL_KEY: Final = re.compile(r"llm\.tools\.([0-9]{1,18})\.tool\.json_schema")
 
@@ -23,14 +23,22 @@ def _contents(item: JsonObject) -> list[JsonObject] | None:
     content = item.get("content")
     if content is not None and content not in (*texts, "".join(texts), "\n".join(texts)):
         entries = [content, *entries]
-    if item.get("tool_call_id") is not None and len(entries) == len(texts):
-        entries = [{"type": "text", "text": text} for text in texts]
+    if item.get("tool_call_id") is not None:  # a result is any value, so its blocks are not read later
+        entries = [_plain_text(entry) for entry in entries]
     return [message | {"content": entries}]
 
 
-def _legacy_call(item: JsonObject) -> list[JsonObject]:
+def _plain_text(entry: Json) -> Json:
+    inner = dig(entry, "message_content")
+    is_text = isinstance(dig(inner, "text"), str) and len(entry) == 1 and inner.get("type") in ("text", None)
+    return inner | {"type": "text"} if is_text else entry
+
+
+def _legacy_call(item: JsonObject) -> list[JsonObject] | None:
     message = dict(item)
     name, arguments = message.pop("function_call_name"), message.pop("function_call_arguments_json", None)
+    if name is None or item.get("function_call") is not None:
+        return None
     return [{"content": None, **message, "function_call": {"name": name, "arguments": arguments}}]
 
 
@@ -38,28 +46,27 @@ def _call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("tool_call").open("function")
     if fields.left.get("message_content") == {"type": "tool_use"}:
         del fields.left["message_content"]
-    return tool_call(fields.take("id"), fields.take("name"), fields.take("arguments"), fields, "function")
+    return tool_call(fields.take_id("id"), fields.take("name"), fields.take("arguments"), fields, "function")
 
 
 def _content(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("message_content")
     kind = fields.take("type")
     if kind == "image":
-        image = fields.take("image")
-        fields.left["url"] = dig(image, "image", "url") or dig(image, "url")
-        return first_file(fields, {"url": "url"}, modality="image")
+        return first_file(fields.open("image").open("image"), {"url": "url"}, modality="image")
     text = fields.take_string("text")
     if kind in ("text", None):
         return cited_text(text or "", fields) if text or not fields.left else None
     if kind != "reasoning":
         return None
     redacted, encrypted = fields.take_string("data"), fields.take_string("encrypted_content")
-    parts = reasoning(text, fields, fields.take_string("signature"))
+    signature = fields.take_string("signature")
+    parts: list[Part] = [Reasoning("text", text or "", signature)] if text or signature else []
     if redacted:
         parts.append(Reasoning("redacted", redacted))
     if encrypted:
         parts.append(Reasoning("encrypted", encrypted))
-    return parts
+    return with_remainder(parts, fields) or reasoning(None, fields)
 
 
 def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]:

@@ -6,7 +6,7 @@ from typing import Final
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import Part
 from spanform.normalizer.convention import Claim, Convention
-from spanform.normalizer.fields import Fields, dig, string
+from spanform.normalizer.fields import Fields, dig, merged, string, without
 from spanform.normalizer.parts import reasoning, text_parts, tool_call, tool_result
 
 _TOOL_LISTS: Final = ("function_tools", "output_tools", "builtin_tools")
@@ -21,7 +21,7 @@ def _claim(root: JsonObject) -> Claim | None:
     history = dig(root, "_state", "message_history")
     if not isinstance(history, list) or not history or not all(_is_native(item) for item in history):
         return None
-    unread = {name: value for name, value in root["_state"].items() if name != "message_history"}
+    unread = without(root["_state"], "message_history")
     return Claim("_state", history, unread=unread or None)
 
 
@@ -29,29 +29,29 @@ def _native_message(item: JsonObject) -> list[JsonObject] | None:
     """A response is one message; a request holds one for each of its parts."""
     if not _is_native(item):
         return None
-    shared = {name: value for name, value in item.items() if name not in ("kind", "parts")}
+    shared = without(item, "kind", "parts")
     if item["kind"] == "response":
-        return [shared | {"role": "assistant", "parts": item["parts"]}]
+        return [merged({"role": "assistant", "parts": item["parts"]}, shared)]
     messages = [_request_message(part) for part in item["parts"]] or [{"role": "user"}]
-    return [shared | messages[0], *messages[1:]]
+    return [merged(messages[0], shared), *messages[1:]]
 
 
 def _request_message(part: Json) -> JsonObject:
     role = _PROMPT_ROLES.get(string(dig(part, "part_kind")) or "")
     if role is None:
         return {"role": "user", "parts": [part]}
-    return {name: value for name, value in part.items() if name != "part_kind"} | {"role": role}
+    return merged({"role": role}, without(part, "part_kind"))
 
 
 def _part(block: JsonObject) -> list[Part] | None:
     fields = Fields(block)
     kind = fields.take("part_kind")
     if kind == "tool-call":
-        return tool_call(fields.take("tool_call_id"), fields.take("tool_name"), fields.take("args"), fields, kind)
+        return tool_call(fields.take_id("tool_call_id"), fields.take("tool_name"), fields.take("args"), fields, kind)
     content = fields.take("content")
     if kind == "tool-return" or (kind == "retry-prompt" and block.get("tool_name")):
         name = fields.take_string("tool_name")
-        return tool_result(fields.take("tool_call_id"), content, fields, name, kind == "retry-prompt" or None)
+        return tool_result(fields.take_id("tool_call_id"), content, fields, name, kind == "retry-prompt" or None)
     if not isinstance(content, str):
         return None
     if kind == "thinking":
@@ -60,16 +60,17 @@ def _part(block: JsonObject) -> list[Part] | None:
 
 
 def _tool_lists(parameters: JsonObject) -> list[Json] | None:
-    lists = [parameters.get(name) for name in _TOOL_LISTS]
-    if not any(isinstance(tools, list) for tools in lists):
+    lists = {name: tools for name in _TOOL_LISTS if isinstance(tools := parameters.get(name), list)}
+    if not lists:
         return None
-    return [_typed(tool) for tools in lists if isinstance(tools, list) for tool in tools]
+    unread = list(without(parameters, *lists).items())  # such as the output mode
+    return [_typed(tool) for tools in lists.values() for tool in tools] + unread
 
 
 def _typed(tool: Json) -> Json:
-    return (
-        {"type" if name == "kind" else name: value for name, value in tool.items()} if isinstance(tool, dict) else tool
-    )
+    if not isinstance(tool, dict) or "type" in tool:
+        return tool
+    return {"type" if name == "kind" else name: value for name, value in tool.items()}
 
 
 def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]:

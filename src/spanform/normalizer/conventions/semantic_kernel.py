@@ -4,6 +4,7 @@ from typing import Final
 
 from spanform.jsontext import JsonObject, decode
 from spanform.normalizer.convention import Convention
+from spanform.normalizer.fields import merged, without
 
 
 def _event_content(item: JsonObject) -> list[JsonObject] | None:
@@ -11,9 +12,10 @@ def _event_content(item: JsonObject) -> list[JsonObject] | None:
     if not isinstance(inner, dict):
         return None
     default = {"role": item["role"]} if "role" in item else {}
+    outer = without(item, "gen_ai.event.content", "role", "event.name")
     if isinstance(inner.get("message"), dict):
-        return [inner | {"message": default | inner["message"]}]
-    return [default | inner]
+        return [inner | {"message": merged(default | inner["message"], outer)}]
+    return [merged(default | inner, outer)]
 
 
 CONVENTION: Final = Convention("semantic-kernel", unwrappers={"gen_ai.event.content": _event_content})
