@@ -1,33 +1,49 @@
-"""spanform: one normalized form for the spans of every LLM instrumentation."""
+"""spanform: one normalized form for the spans of every LLM instrumentation. This is the whole public API."""
 
-from spanform.extraction.library import normalize_io
-from spanform.model import NormalizedIO, Usage
-from spanform.projections.chatml import to_chatml
-from spanform.projections.eval_record import to_eval_record
-from spanform.projections.tool_columns import to_tool_columns
-from spanform.usage.errors import (
-    AmbiguousUsageError,
-    InvalidCountError,
-    MissingModelError,
-    NotAnObjectError,
-    UnrecognizedUsageError,
-    UsageError,
-)
-from spanform.usage.responses import normalize_usage, normalize_usage_many
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "AmbiguousUsageError",
-    "InvalidCountError",
-    "MissingModelError",
-    "NormalizedIO",
-    "NotAnObjectError",
-    "UnrecognizedUsageError",
-    "Usage",
-    "UsageError",
-    "normalize_io",
-    "normalize_usage",
-    "normalize_usage_many",
-    "to_chatml",
-    "to_eval_record",
-    "to_tool_columns",
-]
+if TYPE_CHECKING:
+    from spanform.extraction.library import normalize_io as normalize_io
+    from spanform.model import NormalizedIO as NormalizedIO
+    from spanform.model import Usage as Usage
+    from spanform.projections.chatml import to_chatml as to_chatml
+    from spanform.projections.eval_record import to_eval_record as to_eval_record
+    from spanform.projections.tool_columns import to_tool_columns as to_tool_columns
+    from spanform.usage.errors import AmbiguousUsageError as AmbiguousUsageError
+    from spanform.usage.errors import InvalidCountError as InvalidCountError
+    from spanform.usage.errors import MissingModelError as MissingModelError
+    from spanform.usage.errors import NotAnObjectError as NotAnObjectError
+    from spanform.usage.errors import UnrecognizedUsageError as UnrecognizedUsageError
+    from spanform.usage.errors import UsageError as UsageError
+    from spanform.usage.responses import normalize_usage as normalize_usage
+    from spanform.usage.responses import normalize_usage_many as normalize_usage_many
+
+# Each name loads on first use, so that the command line starts without the whole core.
+_MODULES = {
+    "normalize_io": "extraction.library",
+    "NormalizedIO": "model",
+    "to_chatml": "projections.chatml",
+    "to_eval_record": "projections.eval_record",
+    "to_tool_columns": "projections.tool_columns",
+    "normalize_usage": "usage.responses",
+    "normalize_usage_many": "usage.responses",
+    "Usage": "model",
+    "UsageError": "usage.errors",
+    "AmbiguousUsageError": "usage.errors",
+    "InvalidCountError": "usage.errors",
+    "MissingModelError": "usage.errors",
+    "NotAnObjectError": "usage.errors",
+    "UnrecognizedUsageError": "usage.errors",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'spanform' has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"spanform.{_MODULES[name]}"), name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_MODULES})

@@ -1,6 +1,5 @@
 """The `spanform` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -18,6 +17,8 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"spanform {version('spanform')}")
         raise typer.Exit
 
