@@ -110,9 +110,11 @@ def test_spans_appear_as_they_are_sent(new_page, service):
     expect(page.locator(".call .result")).to_contain_text("Light snow")
 
     page.get_by_text("Reasoning", exact=True).click()
-    service.export(traces_of(OTHER))
+    service.export(traces_of(OTHER, span(5, parent=1)))
     expect(page.get_by_role("option")).to_have_count(2)
-    expect(page.locator(".reasoning .inside")).to_be_visible()  # a new trace does not disturb the reader
+    expect(page.get_by_role("treeitem")).to_have_count(4)
+    expect(page.locator("#span")).to_have_attribute("aria-busy", "false")
+    expect(page.locator(".reasoning .inside")).to_be_visible()  # what arrives does not disturb the reader
 
     service.stop()
     expect(page.get_by_role("status")).to_have_text("Disconnected")
@@ -150,7 +152,7 @@ def test_a_tool_call_shows_its_result(new_page, publish):
     assert answer["y"] == arguments["y"]
 
     page.get_by_text("2 tools").click()
-    expect(page.locator("details.tool > summary")).to_have_text(["1weather 1 call", "2clock not called"])
+    expect(page.locator("details.tool > summary")).to_have_text(["1weather 1 call", "2clock 0 calls"])
     page.get_by_role("link", name="from a later span").click()
     expect(page.locator(".card")).to_have_text(['Input city "Oslo"', "Output Light snow"], use_inner_text=True)
     page.go_back()

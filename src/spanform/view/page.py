@@ -32,7 +32,7 @@ def saved_page(traces: Sequence[Trace], title: str) -> Iterator[str]:
 
 def live_page(send_to: str, sdk_setup: str) -> str:
     """While it is empty, it shows the endpoint for `spanform send`, and the shell line that sets up an SDK."""
-    return _render("page.html", _shell(live=True), title="live", send_to=send_to, sdk_setup=sdk_setup, fragments=())
+    return _render("page.html", **_shell(live=True), title="live", send_to=send_to, sdk_setup=sdk_setup)
 
 
 def content_security_policy(*, live: bool) -> str:

@@ -66,8 +66,13 @@ class Trace:
 
     @cached_property
     def fullest(self) -> Row:
-        """The span that tells most of the story, to be shown first."""
-        return max(self.rows, key=lambda row: (len(self.turns[row.span]), not row.span.repeats, bool(row.span.values)))
+        """The span to show first: if there is one, the model call with the longest conversation."""
+
+        def fullness(row: Row) -> tuple[int, ...]:
+            span, turns = row.span, len(self.turns[row.span])
+            return turns and span.kind == "generation", turns, not span.repeats, bool(span.values)
+
+        return max(self.rows, key=fullness)
 
     @cached_property
     def spend(self) -> Spend:

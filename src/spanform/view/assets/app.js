@@ -7,57 +7,59 @@ const tree = new Tree(byId("trace"));
 const span = new SpanPane(byId("span"));
 const search = byId("search");
 
-// What the two right-hand panes hold, so that they are loaded again only when that changes.
-const shown = { trace: null, span: null };
+// What the two right-hand panes were loaded for, so that they are fetched again only when that changes.
+const loaded = { trace: null, span: null };
 let latestRoute = 0;
-let latestList = 0;
 
 async function route() {
   const turn = ++latestRoute;
-  const [, traceId, spanId] = location.hash.match(/^#(\w+)(?:\/([\w-]+))?$/) ?? [];
-  const list = traces.pane.querySelector(".list");
+  const [, traceId, address] = location.hash.match(/^#(\w+)(?:\/([\w-]+))?$/) ?? [];
   traces.select(traceId);
   traces.pane.querySelector(".summary")?.setAttribute("aria-current", traceId === "totals");
-  if (list?.dataset.all === "0") return showNotice("empty");
-  if (!traceId) return traces.rows.length && go(traces.rows[0]);
+
+  async function load(name) {
+    span.pane.ariaBusy = "true";
+    const fragment = await source.fragment(name);
+    if (turn !== latestRoute) throw new Error("the reader has moved on");
+    return fragment;
+  }
 
   try {
-    const isTotals = traceId === "totals";
-    // A live trace grows as its spans arrive.
-    const version = isTotals ? `totals ${latestList}` : `${traceId} ${traces.row(traceId)?.dataset.spans}`;
-    const leftTheList = !isTotals && !traces.row(traceId) && shown.trace?.startsWith(`${traceId} `);
-    if (version !== shown.trace && !leftTheList) {
-      const fragment = await source.fragment(isTotals ? "totals" : `traces/${traceId}`);
-      if (turn !== latestRoute) return;
-      if (!fragment) return showNotice("missing");
-      tree.replace(fragment);
-      shown.trace = version;
-    }
-    if (isTotals) return clearSpan();
-
-    const address = spanId ?? tree.pane.querySelector(".outline").dataset.first;
-    tree.select(address);
-    if (`${shown.trace} ${address}` === shown.span) return;
-    const fragment = await source.fragment(`traces/${traceId}/${address}`);
-    if (turn !== latestRoute) return;
-    span.replace(fragment ?? fromTemplate("missing"));
-    shown.span = `${shown.trace} ${address}`;
+    if (traces.pane.querySelector('[data-all="0"]')) showAlone("empty");
+    else if (traceId === "totals") showAlone("totals", await load("totals"));
+    else if (traceId) await showTrace(traceId, address, load);
+    else return go(traces.rows[0]);
   } catch (error) {
-    if (turn === latestRoute) showNotice("failed");
+    if (turn !== latestRoute) return;
     console.warn(error);
+    showAlone("failed");
+  }
+  span.pane.ariaBusy = "false";
+}
+
+async function showTrace(traceId, address, load) {
+  // A live trace grows as its spans arrive. One that has left the list stays on show as it was.
+  const row = traces.row(traceId);
+  const version = !row && loaded.trace?.startsWith(traceId) ? loaded.trace : `${traceId} ${row?.dataset.spans}`;
+  if (version !== loaded.trace) {
+    const fragment = await load(`traces/${traceId}`);
+    if (!fragment) return showAlone("missing");
+    tree.show(fragment);
+    loaded.trace = version;
+  }
+  address ??= tree.pane.querySelector(".outline").dataset.first;
+  tree.select(address);
+  if (`${version} ${address}` !== loaded.span) {
+    span.show((await load(`traces/${traceId}/${address}`)) ?? fromTemplate("missing"));
+    loaded.span = `${version} ${address}`;
   }
 }
 
-function showNotice(name) {
-  // Drawing the same notice again would undo a selection of its text.
-  if (shown.trace !== name) tree.replace(fromTemplate(name));
-  shown.trace = name;
-  clearSpan();
-}
-
-function clearSpan() {
-  span.replace();
-  shown.span = null;
+/** The totals or a notice, in place of both right-hand panes. */
+function showAlone(name, fragment = fromTemplate(name)) {
+  tree.show(fragment);
+  span.show(new DocumentFragment());
+  Object.assign(loaded, { trace: name, span: null });
 }
 
 /** Follow a row's link without adding to the history, which holding a key down would flood. */
@@ -70,13 +72,7 @@ function go(row) {
 async function refreshList() {
   const query = search.value;
   const list = await source.list(query);
-  if (list && query === search.value) {
-    latestList++;
-    traces.replace(list);
-  } else if (list) {
-    source.shown = null;
-  }
-  if (list || shown.trace === "failed") await route();
+  if (query === search.value && (traces.show(list) || loaded.trace === "failed")) await route();
 }
 
 async function poll() {

@@ -1,10 +1,6 @@
 // The list of traces and the span tree. Each is one tab stop, and the selection follows the arrow keys.
 
-class List {
-  constructor(pane) {
-    this.pane = pane;
-  }
-
+class List extends Pane {
   get rows() {
     return [...this.pane.querySelectorAll(".list > a:not([hidden])")];
   }

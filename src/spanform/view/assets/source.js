@@ -21,35 +21,39 @@ const savedSource = {
 };
 
 const liveSource = {
-  shown: null,
-
   /** Null if there is no such fragment. Throws if the service does not answer. */
   async fragment(name) {
-    const html = await this.get(name);
-    return html === null ? null : this.parse(html);
-  },
-
-  /** Null if the list is as it was the last time. */
-  async list(query) {
-    const html = await this.get(`traces?q=${encodeURIComponent(query)}`);
-    if (html === this.shown) return null;
-    this.shown = html;
-    return this.parse(html);
-  },
-
-  async get(name) {
     // Built from the parts of the address, because fetch refuses a URL that has a password in it.
     const response = await fetch(new URL(`ui/${name}`, location.origin + location.pathname));
     if (response.status === 404) return null;
     if (!response.ok) throw new Error(`status ${response.status}`);
-    return response.text();
+    const template = document.createElement("template");
+    template.innerHTML = await response.text();
+    return template.content;
   },
 
-  parse(html) {
-    const template = document.createElement("template");
-    template.innerHTML = html;
-    return template.content;
+  async list(query) {
+    const list = await this.fragment(`traces?q=${encodeURIComponent(query)}`);
+    if (!list) throw new Error("the service has no page any more");
+    return list;
   },
 };
 
 const source = live ? liveSource : savedSource;
+
+/** A part of the page that shows one fragment at a time. */
+class Pane {
+  #shown = null;
+
+  constructor(pane) {
+    this.pane = pane;
+  }
+
+  /** Whether it is new. If not, the pane stays as the reader has it: scrolled, unfolded, its text selected. */
+  show(fragment) {
+    if (fragment.isEqualNode(this.#shown)) return false;
+    this.#shown = fragment.cloneNode(true);
+    this.replace(fragment);
+    return true;
+  }
+}

@@ -1,16 +1,12 @@
 // The pane of one span. Its tab and its switches stay as they are when another span is chosen.
 
-class SpanPane {
+class SpanPane extends Pane {
   tab = "content";
   conversationOnly = false;
   expanded = false;
 
-  constructor(pane) {
-    this.pane = pane;
-  }
-
-  replace(...content) {
-    this.pane.replaceChildren(...content);
+  replace(fragment) {
+    this.pane.replaceChildren(fragment);
     this.pane.scrollTo(0, 0);
     this.set({});
     if (this.expanded) this.expand(true);
