@@ -6,12 +6,14 @@ from spanform.enrich.calls import Call
 from spanform.enrich.rewrite import FINISH_REASONS
 from spanform.enrich.settings import EnrichSettings, price_book_for
 from spanform.enrich.tally import CallKey, CallTotals, Tally
+from spanform.extraction.parameters import double
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
 
 _USAGE: Final = "gen_ai.usage."
 _AGGREGATED: Final = "gen_ai.aggregated_usage."
 _COST: Final = f"{_USAGE}cost"
+_NOTHING: Final = {f"{_USAGE}input_tokens": 0, f"{_USAGE}output_tokens": 0, _COST: 0.0}
 _CACHE_WRITES: Final = (f"{_USAGE}cache_creation.input_tokens", f"{_USAGE}cache_write.input_tokens")
 
 
@@ -20,8 +22,9 @@ def write_usage(call: Call, settings: EnrichSettings) -> None:
     figures = _figures(usage, settings) if usage else {}
     # Langfuse adds up the two names for cache writes, so the other one never stays.
     rewrite.renamed.update(key for key in _CACHE_WRITES if key in rewrite.copies)
-    if rewrite.original.get(_COST) in (0, "0"):
+    if (stated := double(rewrite.original.get(_COST))) is not None and stated in (0, call.cost):
         rewrite.renamed.add(_COST)
+        rewrite.written.pop(_COST, None)
 
     if call.standing == "counted":
         if call.cost is None and usage is not None:
@@ -29,19 +32,19 @@ def write_usage(call: Call, settings: EnrichSettings) -> None:
         for name, figure in figures.items():
             rewrite.write(_USAGE + name, figure)
         if call.cost is not None:
-            rewrite.written[_COST] = call.cost
+            rewrite.write(_COST, call.cost)
         return
 
-    if call.cost is not None and (_COST in rewrite.original or _COST in rewrite.written):
-        figures["cost"] = call.cost
-        rewrite.copies.add(_COST)
+    if stated is not None and stated == call.cost:
+        figures["cost"] = stated
     for name, figure in figures.items():
         rewrite.written.pop(_USAGE + name, None)
         rewrite.renamed.add(_USAGE + name)
         if _AGGREGATED + name not in rewrite.original:
             rewrite.written[_AGGREGATED + name] = figure
     if call.standing != "rollup":  # Langfuse would estimate the tokens of a model call that has none
-        rewrite.written |= {f"{_USAGE}input_tokens": 0, f"{_USAGE}output_tokens": 0, _COST: 0.0}
+        for key, zero in _NOTHING.items():
+            rewrite.write(key, zero)
     if call.duplicate_of:
         rewrite.written["spanform.duplicate_of"] = call.duplicate_of.hex()
     if figures or call.standing != "rollup":
@@ -63,7 +66,7 @@ def count_call(tally: Tally, call: Call, service: str) -> None:
     facts, span, usage = call.facts, call.span, call.usage
     if facts.operation is None or call.standing in ("duplicate", "discounted"):
         return
-    key = CallKey(service, facts.provider or "", facts.model or "", facts.operation)
+    key = CallKey(service, _label(facts.provider), _label(facts.model), _label(facts.operation))
     totals = tally.calls.get(key)
     if totals is None:
         totals = tally.calls[key] = CallTotals()
@@ -81,3 +84,8 @@ def count_call(tally: Tally, call: Call, service: str) -> None:
         totals.cache_write_tokens += usage.cache_write_tokens or 0
         totals.reasoning_tokens += usage.reasoning_tokens or 0
         totals.unpriced += call.cost is None
+
+
+def _label(name: str | None) -> str:
+    """JSON text may hold half of a surrogate pair, which no metrics page could be encoded with."""
+    return (name or "").encode(errors="backslashreplace").decode()

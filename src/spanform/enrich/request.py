@@ -17,6 +17,7 @@ from spanform.otlp.wire import Selected, SpanEdit, TraceRequest
 
 MAX_SPAN_BYTES: Final = 64 * 1024 * 1024
 MAX_ATTRIBUTES: Final = 100_000
+_WARNINGS: Final = "spanform.warnings"
 
 
 class PastLimitError(Exception):
@@ -101,7 +102,8 @@ class Enrichment:
         rewrite, original = call.rewrite, call.span.attributes
         write_usage(call, self._settings)
         if rewrite.warnings:
-            rewrite.written["spanform.warnings"] = rewrite.warnings
+            earlier = original.get(_WARNINGS)  # from the content policy of an instance that only observed
+            rewrite.written[_WARNINGS] = (earlier if isinstance(earlier, list) else []) + rewrite.warnings
         added: list[bytes] = []
         for key, value in rewrite.written.items():
             known = original.get(key)

@@ -5,17 +5,19 @@ from typing import Final
 
 from spanform.enrich.extras import unwritten_fields
 from spanform.extraction.emitter import Found
+from spanform.extraction.emitters.otel import RETRIEVAL_KEYS
 from spanform.extraction.emitters.otel_events import DETAILS, MESSAGE_KEYS
 from spanform.extraction.facts import fact, provider_name
+from spanform.extraction.parameters import PREFIX, is_written
 from spanform.extraction.reading import SIDES, Reading
 from spanform.jsontext import Json, JsonObject, dumps
-from spanform.model import Side
+from spanform.model import FinishReason, Side
 from spanform.normalizer.finish import finish_reason
 from spanform.projections.genai import FINISH_WORDS, to_genai_definitions, to_genai_messages
 
 _VALUE_KEYS: Final[dict[str, dict[Side, str]]] = {
     "tool": {"input": "gen_ai.tool.call.arguments", "output": "gen_ai.tool.call.result"},
-    "retriever": {"input": "gen_ai.retrieval.query.text", "output": "gen_ai.retrieval.documents"},
+    "retriever": RETRIEVAL_KEYS,
 }
 _DEFINITIONS: Final = "gen_ai.tool.definitions"
 FINISH_REASONS: Final = "gen_ai.response.finish_reasons"
@@ -23,7 +25,7 @@ FINISH_REASONS: Final = "gen_ai.response.finish_reasons"
 
 @dataclass(slots=True)
 class Rewrite:
-    original: JsonObject  # the span's attributes
+    original: JsonObject  # the span's attributes, and those that its events or a user's mapping supplied
     warnings: list[str]
     written: JsonObject = field(default_factory=dict)  # JSON text is held as UTF-8
     copies: set[str] = field(default_factory=set)  # they go, unless an exporter keeps originals
@@ -32,7 +34,7 @@ class Rewrite:
 
     def write(self, key: str, value: Json) -> None:
         """Write a key that may already hold something else, which must not be lost."""
-        if key not in self.copies and self.original.get(key) not in (None, "", value):
+        if self.original.get(key) not in (None, "", value) and key not in self.copies and key not in self.renamed:
             self.written[f"spanform.original.{key}"] = _as_attribute(self.original[key])
             self.warn("attribute.moved")
         self.written[key] = value
@@ -44,10 +46,12 @@ class Rewrite:
 
 def rewrite_span(reading: Reading, write_io: bool) -> Rewrite:
     context = reading.context
-    rewrite = Rewrite(context.span.attributes, context.warnings)
+    rewrite = Rewrite(context.attributes, context.warnings)
     _mark_copies(rewrite, reading)
-    rewrite.written |= {key: value for key, value in context.supplied.items() if key not in rewrite.copies}
     _write_facts(rewrite, reading)
+    for key, value in context.supplied.items():
+        if key not in rewrite.copies:
+            rewrite.written.setdefault(key, value)
     for side in SIDES:
         _write_side(rewrite, reading, side)
     if definitions := reading.tools.definitions():
@@ -70,7 +74,7 @@ def _mark_copies(rewrite: Rewrite, reading: Reading) -> None:
     for side in SIDES:
         absorbed = reading.absorbed(side)
         for found in reading.found[side]:
-            if any(found is other for other in absorbed):
+            if found in absorbed:
                 rewrite.copies.update(found.keys, found.companions)
                 events.update(found.events)
             else:
@@ -102,7 +106,10 @@ def _write_facts(rewrite: Rewrite, reading: Reading) -> None:
         named["gen_ai.tool.name"] = fact(context, reading.profile, "tool_name") or context.span.name or None
         named["gen_ai.tool.call.id"] = fact(context, reading.profile, "tool_call_id") or next(iter(ids), None)
     rewrite.written |= {key: value for key, value in named.items() if value is not None}
-    rewrite.written |= reading.parameters
+    for key, value in reading.parameters.items():
+        if is_written(key.removeprefix(PREFIX), rewrite.original.get(key), reading.parameters):
+            rewrite.renamed.add(key)
+        rewrite.write(key, value)
 
     for key in ("gen_ai.provider.name", "gen_ai.system", "llm.provider", "llm.system"):
         if key in rewrite.original and (stated := context.text(key)):
@@ -141,7 +148,16 @@ def _write_finish_reasons(rewrite: Rewrite, reading: Reading) -> None:
         if any(reason.type == "unknown" for reason in reasons):
             return
     if words := [FINISH_WORDS[reason.type] for reason in reasons if reason.type != "unknown"]:
-        rewrite.written[FINISH_REASONS] = words
+        if all(_is_covered(finish_reason(raw), reasons) for raw in reading.finish_reasons):
+            rewrite.renamed.add(FINISH_REASONS)
+        rewrite.write(FINISH_REASONS, words)
+
+
+def _is_covered(stated: FinishReason | None, written: list[FinishReason]) -> bool:
+    """`stop` is what emitters say by default, and gives way to any other reason."""
+    if stated is None or stated.type == "stop":
+        return True
+    return stated in written if stated.type == "unknown" else any(stated.type == own.type for own in written)
 
 
 def _as_attribute(value: Json) -> Json:

@@ -16,7 +16,7 @@ EXPLANATIONS: Final[dict[str, str]] = {
     "usage.cache_added": "The emitter's input count left out cached tokens, so they were added.",
     "usage.reasoning_added": "The emitter's output count left out reasoning tokens, so they were added.",
     "usage.input_corrected": "The emitter's input count left out tokens that the provider's own usage shows.",
-    "usage.unreadable": "A token count is not a whole number. It stays where it was.",
+    "usage.unreadable": "A token count is not a whole number, so it was not used.",
     "usage.rollup": "The tokens repeat those of the calls inside this span, and are under `gen_ai.aggregated_usage.*`.",
     "usage.duplicate": "Another span, named in `spanform.duplicate_of`, has the tokens of this same call.",
     "usage.discounted": "The configuration discounts this scope's tokens. They are under `gen_ai.aggregated_usage.*`.",

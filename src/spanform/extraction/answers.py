@@ -1,5 +1,6 @@
 """Putting a model's answer together: its items into one message, and its finish reason onto that."""
 
+from functools import reduce
 from itertools import groupby
 
 from spanform.extraction.copies import more_specific
@@ -63,6 +64,12 @@ def _chunk_kind(part: Part) -> str | None:
     if part.metadata is None and isinstance(part, Reasoning) and part.kind == "text" and part.signature is None:
         return "reasoning"
     return None
+
+
+def most_specific(reported: list[Json]) -> Json:
+    """Of the reasons of one answer's items, the one that speaks for the answer."""
+    reason = reduce(more_specific, map(finish_reason, reported))
+    return reason and reason.raw
 
 
 def apply_finish_reasons(messages: list[Message], reported: list[Json]) -> None:

@@ -15,6 +15,8 @@ from spanform.normalizer.sides import Conversation, read_side
 
 # From this rank on, a link holds flattened or standard messages, to which an opaque value gives way.
 _MESSAGE_RANK: Final = 19
+# Each copy is weighed against the whole winner. A link's further copies stay unread, which keeps the work linear.
+_MAX_COPIES: Final = 16
 _OBJECT_REPR: Final = re.compile(r"""["']?<[\w.]+ object [\w .<>]*at 0x[0-9a-fA-F]+>["']?""")
 _JSON_CONVERSATION: Final = re.compile(
     r'\s*(\[\s*)*\{\s*".{0,2000}?(?<=")(role|messages|choices|contents)"\s*:', re.DOTALL
@@ -47,7 +49,10 @@ def find_copies(context: SpanContext, profile: Profile, side: Side) -> list[Foun
     copies: list[Found] = []
     for link, emitter in profile.links:
         keys = link.input if side == "input" else link.output
-        for found in link.find(context, side) if link.find else found_at(context, keys):
+        of_link = link.find(context, side) if link.find else found_at(context, keys)
+        for unread in of_link[_MAX_COPIES:]:
+            context.kept_events += unread.events
+        for found in of_link[:_MAX_COPIES]:
             found.link, found.rank, found.emitter = link.name, link.rank, emitter
             found.holds = found.holds or link.holds
             copies.append(found)
@@ -99,7 +104,7 @@ def read_content(context: SpanContext, profile: Profile, candidates: list[Found]
             content.absorbed.append(copy.found)
             if copy.found.has_extras:
                 content.extra = copy.conversation.rest | content.extra
-    content.absorbed += [repeat for repeat, of in repeats if any(of is found for found in content.absorbed)]
+    content.absorbed += [repeat for repeat, of in repeats if of in content.absorbed]
     return content
 
 

@@ -15,6 +15,7 @@ class SpanContext:
         self.attributes = span.attributes
         self.kind = "span"
         self.supplied: JsonObject = {}  # attributes that the span has only through an event or a user's mapping
+        self.mapped_by: str | None = None  # the user's source that renamed some of them
         self.copies: list[str] = []  # keys that say nothing more than what is written
         self.kept_events: list[int] = []  # they say something that is not written
         self.warnings: list[str] = []

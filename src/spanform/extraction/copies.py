@@ -1,10 +1,12 @@
 """Deciding whether a losing copy says anything that the winner does not, and taking over what it alone knew."""
 
 from collections import deque
+from itertools import groupby
 from typing import Final
 
 from spanform.jsontext import Json, dumps, to_text
 from spanform.model import File, FinishReason, Message, Part, Reasoning, Text, ToolCall, ToolResult
+from spanform.normalizer.fields import dig, is_empty
 from spanform.normalizer.sides import Conversation
 
 _MASK: Final = "__REDACTED__"
@@ -42,8 +44,12 @@ def absorb(winner: Conversation, copy: Conversation) -> bool:
         ours = [message for message in ours if message.role == "system"]
     match = _Match()
     if theirs and not (match.in_step(ours, theirs) or match.by_lookup(ours, theirs)):
-        return False
-    if (system or match.new_reasoning) and is_masked(winner):
+        # A request may have instructions beside a system message, which a copy puts in front of that.
+        has_more = sum(m.role == "system" for m in theirs) > sum(m.role == "system" for m in ours)
+        match, system = _Match(), theirs[:1]
+        if not (has_more and theirs[0].role == "system" and match.by_lookup(ours, theirs[1:])):
+            return False
+    if (system or match.brings_news()) and is_masked(winner):
         return False
     match.fill_in()
     winner.messages[:0] = system
@@ -95,6 +101,16 @@ class _Match:
                     homeless = []
         return not homeless and all(home.role == "assistant" for home, _ in self.new_reasoning)
 
+    def brings_news(self) -> bool:
+        """Whether the copy knows more than a finish reason that the winner does not."""
+        return (
+            bool(self.new_reasoning)
+            or any(our != their for our, their in self.parts)
+            or any(
+                theirs.metadata or theirs.sender_name not in (None, ours.sender_name) for ours, theirs in self.messages
+            )
+        )
+
     def fill_in(self) -> None:
         for our, their in self.parts:
             if their.metadata is not None:
@@ -130,6 +146,11 @@ class _Index:
                     self._places.setdefault(key, deque()).append((message, part))
             if len(texts := _texts(message)) > 1:
                 self._places.setdefault(_whole_text_key(message, texts), deque()).append((message, message.parts[0]))
+        for _, run in groupby(messages, lambda message: message.role):
+            thoughts = [(message, part) for message in run for part in message.parts if _is_thought(part)]
+            if len(thoughts) > 1:  # a copy may join the entries of a summary
+                joined = "".join(_payload(part) for _, part in thoughts)
+                self._places.setdefault(("thought", _squeezed(joined)), deque()).append(thoughts[0])
         system = [message for message in messages if message.role == "system"]
         if len(system) > 1:
             texts = [text for message in system for text in _texts(message)]
@@ -156,12 +177,31 @@ def _texts(message: Message) -> list[str]:
 
 
 def _whole_text_key(message: Message, texts: list[str]) -> _Key:
-    return message.role, "".join("".join(texts).split())
+    return message.role, _squeezed("".join(texts))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _is_thought(part: Part) -> bool:
+    return isinstance(part, Reasoning) and part.kind == "text"
+
+
+def _result_text(output: Json) -> str | None:
+    """A result's text, whether it is written as one string or as text blocks."""
+    blocks = output if isinstance(output, list) else [{"text": output}]
+    texts = [dig(block, "text") for block in blocks]
+    if all(isinstance(text, str) for text in texts) and all(block.keys() <= {"type", "text"} for block in blocks):
+        return _squeezed("".join(texts))
+    return None
 
 
 def _keys(message: Message, part: Part) -> list[_Key]:
     if isinstance(part, Text):
         return [_whole_text_key(message, [part.text])]
+    if _is_thought(part):
+        return [("thought", _squeezed(_payload(part)))]
     if isinstance(part, (ToolCall, ToolResult)):
         kind = "call" if isinstance(part, ToolCall) else "result"
         return [(kind, key) for key in (part.id, dumps(_payload(part))) if key]
@@ -184,10 +224,16 @@ def _agree(our: Part, their: Part) -> bool:
     if isinstance(our, Text) and isinstance(their, Text):
         return our.text == their.text
     if isinstance(our, ToolCall) and isinstance(their, ToolCall):
+        if our.provider_executed and is_empty(their.input):  # a copy may only mention such a call
+            return our.id == their.id
         return our.name == their.name and our.input == their.input and _same_id(our.id, their.id)
     if isinstance(our, ToolResult) and isinstance(their, ToolResult):
-        return our.output == their.output and _same_id(our.id, their.id)
+        return _same_id(our.id, their.id) and _same_output(our.output, their.output)
     return type(our) is type(their) and bool(_payload(our) == _payload(their))
+
+
+def _same_output(our: Json, their: Json) -> bool:
+    return bool(our == their) or ((text := _result_text(our)) is not None and text == _result_text(their))
 
 
 def _same_id(our: str | None, their: str | None) -> bool:

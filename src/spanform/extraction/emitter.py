@@ -33,7 +33,7 @@ Fact = Literal[
 ]
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Found:
     """One copy of a side, and where it lay. Those keys and events go once all that it says is written."""
 
@@ -88,7 +88,7 @@ class Emitter:
     other_content: tuple[str, ...] = ()  # keys that no link reads, but that a content policy must cover
     repair: Callable[[SpanContext, Found, Conversation], None] | None = None
     unwrap_tool: Callable[[SpanContext, Side, Json], ToolValue | None] | None = None
-    tool_carriers: tuple[str, ...] = ()
+    tool_carriers: tuple[FactSource, ...] = ()  # a key goes once it is read
     # Facts
     kinds: tuple[tuple[float, KindRule], ...] = ()
     facts: dict[Fact, Sequence[FactSource]] = field(default_factory=dict)
@@ -117,7 +117,11 @@ def messages_at(context: SpanContext, key: str, side: Side) -> list[Found]:
     if value is None:
         return []
     content = context.json(key)
-    if content is value and isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+    if is_cut_short(value, content):
         context.warn(f"{side}.truncated_json")
         return []
     return [Found(value, [key], content)]
+
+
+def is_cut_short(value: Json, decoded: Json) -> bool:
+    return decoded is value and isinstance(value, str) and value.lstrip().startswith(("[", "{"))

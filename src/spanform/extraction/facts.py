@@ -1,12 +1,12 @@
 """Kind, operation, model, provider and ids."""
 
-import math
 import re
 from dataclasses import dataclass
 from typing import Final
 
 from spanform.extraction.context import SpanContext
 from spanform.extraction.emitter import Fact
+from spanform.extraction.parameters import double
 from spanform.extraction.registry import Profile
 from spanform.jsontext import Json, JsonObject
 from spanform.normalizer.fields import first, string
@@ -87,12 +87,8 @@ def own_cost(context: SpanContext, profile: Profile) -> float | None:
     """What the emitter says the call cost. Those without a price say 0."""
     for source in profile.facts["cost"]:
         value = context.get(source) if isinstance(source, str) else source(context)
-        if isinstance(value, (int, float, str)) and not isinstance(value, bool):
-            try:
-                if 0 < (cost := float(value)) < math.inf:
-                    return cost
-            except (ValueError, OverflowError):
-                continue
+        if (cost := double(value)) is not None and cost > 0:
+            return cost
     return None
 
 

@@ -14,7 +14,7 @@ PREFIX: Final = "gen_ai.request."
 SECTIONS: Final = ("config", "generationConfig", "generation_config", "inferenceConfig")
 
 
-def _double(value: Json) -> float | None:
+def double(value: Json) -> float | None:
     if isinstance(value, bool) or not isinstance(value, (int, float, str)):
         return None
     try:
@@ -45,11 +45,11 @@ def _word(value: Json) -> str | None:
 _Converter = Callable[[Json], Json]
 _PARAMETERS: Final[dict[str, tuple[_Converter, tuple[str, ...]]]] = {
     "max_tokens": (count, ("maxTokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens")),
-    "temperature": (_double, ()),
-    "top_p": (_double, ("topP",)),
-    "top_k": (_double, ("topK",)),
-    "frequency_penalty": (_double, ("frequencyPenalty",)),
-    "presence_penalty": (_double, ("presencePenalty",)),
+    "temperature": (double, ()),
+    "top_p": (double, ("topP",)),
+    "top_k": (double, ("topK",)),
+    "frequency_penalty": (double, ("frequencyPenalty",)),
+    "presence_penalty": (double, ("presencePenalty",)),
     "seed": (_seed, ()),
     "stop_sequences": (_strings, ("stop", "stopSequences")),
     "choice.count": (count, ("n", "candidate_count", "candidateCount")),

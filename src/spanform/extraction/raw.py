@@ -25,6 +25,9 @@ def normalize_span(span: Span, registry: Registry) -> NormalizedIO:
     consumed = {
         key for content in reading.contents.values() if not content.winner.is_part for key in content.winner.keys
     }
+    for side, candidates in reading.found.items():  # a key that holds both sides, of which one lost
+        read = [reading.winner(side), *reading.absorbed(side)]
+        consumed.difference_update(*(found.keys for found in candidates if found not in read))
     scope = span.scope
     raw = {
         "input": _with_instructions(asked, consumed) if asked else None,

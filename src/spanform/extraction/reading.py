@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from spanform.extraction.answers import apply_finish_reasons, join_items
+from spanform.extraction.answers import apply_finish_reasons, join_items, most_specific
 from spanform.extraction.chain import Content, content_of, find_copies, read_content
 from spanform.extraction.context import SpanContext
 from spanform.extraction.emitter import Found
@@ -58,7 +58,8 @@ class Reading:
     @property
     def source(self) -> str:
         winner = self.winner("input") or self.winner("output")
-        return winner.emitter if winner else self.kind_emitter or self.profile.emitters[0].name
+        emitter = winner.emitter if winner else self.kind_emitter
+        return self.context.mapped_by or emitter or self.profile.emitters[0].name
 
 
 def open_span(span: Span, registry: Registry) -> Reading:
@@ -111,8 +112,10 @@ def _is_conversation(content: Content, context: SpanContext) -> bool:
     kind = context.kind
     if kind == "generation" or content.conversation.is_chat or content.winner.holds == "messages":
         return True
-    messages = content.conversation.messages
-    return kind == "agent" and all(isinstance(part, Text) for message in messages for part in message.parts)
+    return kind == "agent" and all(
+        message.metadata is None and all(isinstance(part, Text) for part in message.parts)
+        for message in content.conversation.messages
+    )
 
 
 def _read_call(reading: Reading) -> None:
@@ -129,7 +132,12 @@ def _read_call(reading: Reading) -> None:
     reading.finish_reasons = finish_reasons(context, profile)
     if answered is not None:
         if is_call and not reading.parameters.get("gen_ai.request.choice.count"):
+            if answered.conversation.layout == "unknown" and _is_responses_api(context, facts):
+                answered.conversation.layout = "items"
+            items = len(answered.conversation.messages)
             join_items(answered.conversation)
+            if len(answered.conversation.messages) == 1 < items == len(reading.finish_reasons):
+                reading.finish_reasons = [most_specific(reading.finish_reasons)]
         apply_finish_reasons(answered.conversation.messages, reading.finish_reasons)
 
     answer = reading.messages("output") if is_call else []
@@ -143,6 +151,11 @@ def _read_call(reading: Reading) -> None:
         usage.provider, usage.model, usage.operation = facts.provider, facts.model, facts.operation
 
 
+def _is_responses_api(context: SpanContext, facts: Facts) -> bool:
+    """It has no choices, so several answers are the items of one, even if each has a finish reason."""
+    return (facts.response_id or "").startswith("resp_") or context.text("openai.api.type") == "responses"
+
+
 def read_definitions(reading: Reading) -> None:
     context, tools = reading.context, reading.tools
     for content in reading.contents.values():
@@ -151,10 +164,16 @@ def read_definitions(reading: Reading) -> None:
                 tools.merge(definition)
     context.copies += tools.add_attributes(context.attributes)
     for emitter in reading.profile.emitters:
-        context.copies += [key for key in emitter.tool_carriers if tools.add(context.get(key))]
+        for source in emitter.tool_carriers:
+            if not isinstance(source, str):
+                tools.add(source(context))
+            elif tools.add(context.get(source)):
+                context.copies.append(source)
     for event in context.span.events + context.span.logs:
         if (carrier := event.attributes.get("gen_ai.tool.definitions")) is not None and not tools.add(carrier):
             context.warn("tools.unreadable")
+            if event.position is not None:
+                context.kept_events.append(event.position)
 
 
 def _response_of(values: list[Json]) -> JsonObject:

@@ -41,6 +41,7 @@ class UserSource:
                 mapped = (to for key, given, to in self.value_maps if key == new and given == to_text(value))
                 context.supply({new: next(mapped, value)})
                 context.copies.append(old)
+                context.mapped_by = self.name
 
     def _default_kind(self, context: SpanContext) -> str | None:
         has_content = any(key and context.get(key) is not None for key in (self.input, self.output))

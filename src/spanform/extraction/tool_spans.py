@@ -27,11 +27,15 @@ def read_tool_side(context: SpanContext, profile: Profile, candidates: list[Foun
             continue
         if result is None:
             result = ToolSide(found, tool, [found])
-        elif tool.value == result.tool.value:
+        elif _agree(result.tool, tool):
             result.absorbed.append(found)
             result.tool.call_id = result.tool.call_id or tool.call_id
             result.tool.extra = tool.extra | result.tool.extra
     return result
+
+
+def _agree(known: ToolValue, copy: ToolValue) -> bool:
+    return copy.value == known.value and all(known.extra.get(name, own) == own for name, own in copy.extra.items())
 
 
 def _read(context: SpanContext, profile: Profile, found: Found, side: Side) -> ToolValue | None:

@@ -139,6 +139,8 @@ class TraceRequest:
     def read(self, selected: Selected) -> Span:
         """Raises ValueError or DecodeError if a string is not UTF-8."""
         columns, outline = selected.columns, _outline_span(self._read_outline(), selected.place)
+        if not isinstance(columns.name, str):
+            raise ValueError("the span's name is not UTF-8")
         values = columns.attributes.values[:]
         if len(values) == len(selected.attribute_keys) == len(outline.attributes):
             read = dict(zip(selected.attribute_keys, map(_value, values), strict=True))
@@ -204,7 +206,8 @@ def _value(raw: bytes) -> Json:
     """A serialized AnyValue. Most are a string: its tag, its length as a varint, and the text."""
     if not raw or raw[0] != _STRING_TAG:
         return plain(AnyValue.FromString(raw))
-    start = 2
+    start, length = 2, raw[1] & 0x7F
     while raw[start - 1] > 0x7F:
+        length |= (raw[start] & 0x7F) << 7 * (start - 1)
         start += 1
-    return raw[start:].decode()
+    return raw[start:].decode() if start + length == len(raw) else plain(AnyValue.FromString(raw))

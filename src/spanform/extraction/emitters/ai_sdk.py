@@ -116,7 +116,15 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
 EMITTER: Final = Emitter(
     "vercel_ai",
     scopes=("ai",),
-    keys=("ai.operationId", "ai.model.*", "ai.usage.*", "ai.toolCall.*"),
+    keys=(
+        "ai.operationId",
+        "ai.model.*",
+        "ai.usage.*",
+        "ai.toolCall.*",
+        "ai.response.*",
+        "ai.settings.*",
+        "ai.telemetry.*",
+    ),
     links=(
         Link(3, "ai.prompt, ai.response.*", "messages", ("ai.prompt.messages", "ai.prompt"), _ANSWER_KEYS, _find),
         Link(3, "ai.toolCall.*", "tool", ("ai.toolCall.args",), ("ai.toolCall.result",)),

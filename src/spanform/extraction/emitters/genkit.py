@@ -41,7 +41,13 @@ def _find(context: SpanContext, side: Side) -> list[Found]:
         content, echoes = {k: v for k, v in value.items() if k not in dropped}, [value[name] for name in raw]
     is_part = not is_empty(value.get(field))
     found = Found(value[field] if is_part else value, [key], content, is_part=is_part and len(value) > 1)
-    return [found, *(Found(echo, [_OUTPUT], is_part=True, has_extras=False) for echo in echoes)]
+    echoed = [Found(echo, [_OUTPUT], is_part=True, has_extras=False) for echo in echoes]
+    # A wrapper echoes its last step's request, which is its own input and the tool turns since.
+    return [*echoed, found] if side == "input" and _is_wrapper(context) else [found, *echoed]
+
+
+def _is_wrapper(context: SpanContext) -> bool:
+    return context.kind == "span" and _is_response(context.object(_OUTPUT))
 
 
 def _is_response(output: JsonObject) -> bool:
@@ -83,7 +89,7 @@ EMITTER: Final = Emitter(
     "genkit",
     keys=("genkit:*",),
     links=(Link(2, "genkit:input, genkit:output", "value", (_INPUT,), (_OUTPUT,), _find),),
-    kinds=((4, kind_by(_SUBTYPE, _KINDS)),),
+    kinds=((4, kind_by(_SUBTYPE, _KINDS)), (4, kind_by("genkit:type", {"util": "span"}))),
     facts={
         "provider": (lambda context: _model_name(context)[0],),
         "request_model": (lambda context: _model_name(context)[2],),
@@ -91,5 +97,5 @@ EMITTER: Final = Emitter(
     },
     parameters=_parameters,
     counts=((2, _counts),),
-    is_wrapper=lambda context: context.kind == "span" and _is_response(context.object(_OUTPUT)),
+    is_wrapper=_is_wrapper,
 )

@@ -106,7 +106,7 @@ def _incomplete_reason(context: SpanContext) -> Json:
 
 EMITTER: Final = Emitter(
     "langfuse",
-    keys=("langfuse.observation.*",),
+    keys=("langfuse.observation.*", "langfuse.trace.metadata.*"),
     links=(Link(1, "langfuse.observation.*", "value", (f"{_OBSERVATION}input",), (f"{_OBSERVATION}output",)),),
     other_content=("langfuse.trace.input", "langfuse.trace.output"),
     repair=_repair,

@@ -13,6 +13,7 @@ from spanform.normalizer.fields import dig, is_empty
 _SCOPE: Final = "mlflow.tracing.provider"
 _CHUNK_EVENT: Final = "mlflow.chunk.item."
 _USAGE: Final = "mlflow.chat.tokenUsage"
+_PARAMETERS: Final = "invocation_params"  # under LangChain, where it alone has the tools' schemas
 _KINDS: Final = {"CHAT_MODEL": "generation", "LLM": "generation", "WORKFLOW": "chain"} | {
     kind.upper(): kind for kind in ("agent", "chain", "tool", "retriever", "embedding", "guardrail", "evaluator")
 }
@@ -105,13 +106,15 @@ EMITTER: Final = Emitter(
         Link(23, "instructions", "instructions", find=_instructions),
         Link(24, "mlflow.chunk.item events", "value", find=_stream),
     ),
-    other_content=("mlflow.chat.messages", "mlflow.chat.tools", "mlflow.chunk.value"),
-    tool_carriers=("mlflow.chat.tools",),
+    other_content=("mlflow.chat.messages", "mlflow.chat.tools", "mlflow.chunk.value", _PARAMETERS),
+    tool_carriers=(lambda context: context.object(_PARAMETERS).get("tools"), "mlflow.chat.tools"),
     kinds=((3.5, kind_by("mlflow.spanType", _KINDS)),),
     facts={
         "provider": ("mlflow.llm.provider",),
         "model": ("mlflow.llm.model",),
+        "tool_call_id": ("tool_call_id",),
         "cost": (lambda context: context.object("mlflow.llm.cost").get("total_cost"),),
     },
+    parameters=lambda context: [context.object(_PARAMETERS)],
     counts=((3.5, _counts),),
 )

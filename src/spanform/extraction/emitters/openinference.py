@@ -5,9 +5,12 @@ from typing import Final
 from spanform.extraction.context import SpanContext
 from spanform.extraction.counts import Counts
 from spanform.extraction.dotted import rebuild
-from spanform.extraction.emitter import Emitter, Found, Link, found_at, kind_by
-from spanform.jsontext import JsonObject
-from spanform.model import Side
+from spanform.extraction.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
+from spanform.jsontext import Json, JsonObject
+from spanform.model import Side, Text, ToolResult
+from spanform.normalizer.fields import string
+from spanform.normalizer.parts import tool_output
+from spanform.normalizer.sides import Conversation
 
 _KINDS: Final = {"LLM": "generation"} | {
     kind.upper(): kind for kind in ("chain", "retriever", "embedding", "agent", "tool", "guardrail", "evaluator")
@@ -33,6 +36,24 @@ def _documents(context: SpanContext, side: Side) -> list[Found]:
     return _rebuilt(context, "retrieval.documents.") if side == "output" and context.kind == "retriever" else []
 
 
+def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+    """Where the provider sends results in a user's message, the flattened result may keep that role."""
+    for message in conversation.messages if found.holds == "messages" and found.emitter == EMITTER.name else ():
+        if message.role == "user" and message.metadata and message.metadata.keys() == {"tool_call_id"}:
+            part, id = message.parts[0], string(message.metadata["tool_call_id"])
+            if id and len(message.parts) == 1 and isinstance(part, Text):
+                message.role, message.metadata = "tool", None
+                message.parts = [ToolResult(id, tool_output(part.text)[0], metadata=part.metadata)]
+
+
+def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | None:
+    """Under Google's ADK, the result is inside the function response that the model is sent."""
+    is_adk_result = side == "output" and context.scope == "openinference.instrumentation.google_adk"
+    if is_adk_result and isinstance(value, dict) and value.keys() == {"id", "name", "response"}:
+        return ToolValue(value["response"], string(value["id"]))
+    return None
+
+
 def _parameters(context: SpanContext) -> list[JsonObject]:
     keys = ("llm.invocation_parameters", "model_config", "embedding.invocation_parameters")
     return [*map(context.object, keys), context.fields_under("llm.invocation_parameters.")]
@@ -53,6 +74,8 @@ EMITTER: Final = Emitter(
         "llm.invocation_parameters*",
         "llm.finish_reason",
         "llm.response.model",
+        "llm.cost.total",
+        "model_config",
     ),
     links=(
         Link(13.5, "retrieval.documents.*", "value", output=("retrieval.documents.*",), find=_documents),
@@ -64,6 +87,8 @@ EMITTER: Final = Emitter(
         *("llm.invocation_parameters", "tool.parameters", "embedding.embeddings.*", "reranker.query"),
         *("reranker.input_documents.*", "reranker.output_documents.*"),
     ),
+    repair=_repair,
+    unwrap_tool=_unwrap_tool,
     kinds=((2, kind_by("openinference.span.kind", _KINDS)),),
     facts={
         "provider": ("llm.provider", "llm.system"),

@@ -9,6 +9,10 @@ from spanform.extraction.emitters import otel_events
 from spanform.extraction.emitters.otel_events import INSTRUCTIONS, MESSAGE_KEYS, instructions_found
 from spanform.model import Side
 
+RETRIEVAL_KEYS: Final[dict[Side, str]] = {
+    "input": "gen_ai.retrieval.query.text",
+    "output": "gen_ai.retrieval.documents",
+}
 _KINDS: Final = {
     **dict.fromkeys(("chat", "completion", "text_completion", "generate_content", "generate"), "generation"),
     **dict.fromkeys(("invoke_agent", "create_agent", "agent_step"), "agent"),
@@ -83,6 +87,13 @@ def _instructions(context: SpanContext, side: Side) -> list[Found]:
     return instructions_found(context.json(INSTRUCTIONS), [INSTRUCTIONS], [])
 
 
+def _retrieval(context: SpanContext, side: Side) -> list[Found]:
+    key = RETRIEVAL_KEYS[side]
+    if context.kind != "retriever" or (value := context.get(key)) is None:
+        return []
+    return [Found(value, [key], value if side == "input" else None)]  # a query is text, whatever it looks like
+
+
 def _tool_kind(context: SpanContext) -> str | None:
     return "tool" if context.text("gen_ai.tool.name") or context.text("gen_ai.tool.call.id") else None
 
@@ -98,18 +109,14 @@ EMITTER: Final = Emitter(
     events=otel_events.NAMES,
     prepare=otel_events.lift_details,
     links=(
+        Link(0, "gen_ai.retrieval.*", "value", (RETRIEVAL_KEYS["input"],), (RETRIEVAL_KEYS["output"],), _retrieval),
         *otel_events.LINKS,
         Link(18, "gen_ai.prompt", "opaque", ("gen_ai.prompt",), ("gen_ai.completion",)),
         Link(21, "gen_ai.*.messages", "messages", (MESSAGE_KEYS["input"],), (MESSAGE_KEYS["output"],), _messages),
         Link(22, "gen_ai.tool.call.*", "tool", ("gen_ai.tool.call.arguments",), ("gen_ai.tool.call.result",)),
         Link(23, INSTRUCTIONS, "instructions", (INSTRUCTIONS,), find=_instructions),
     ),
-    other_content=(
-        "gen_ai.retrieval.query.text",
-        "gen_ai.retrieval.documents",
-        "gen_ai.tool.definitions",
-        "gen_ai.event.content",
-    ),
+    other_content=("gen_ai.tool.definitions", "gen_ai.event.content"),
     kinds=((3, kind_by("gen_ai.operation.name", _KINDS)), (6, _tool_kind), (10, _model_kind)),
     facts={
         "provider": ("gen_ai.provider.name", "gen_ai.system"),

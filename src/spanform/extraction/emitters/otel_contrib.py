@@ -13,6 +13,7 @@ _BEDROCK: Final = (
     "opentelemetry.instrumentation.botocore.bedrock-runtime",
     "opentelemetry.instrumentation.genai.bedrock",
 )
+_CHOICES: Final = "gen_ai.request.choice.count"
 _GEMINI: Final = "opentelemetry.instrumentation.google_genai"
 _JAVASCRIPT: Final = "@opentelemetry/instrumentation-openai"
 
@@ -21,7 +22,7 @@ def _repair(context: SpanContext, found: Found, conversation: Conversation) -> N
     messages = conversation.messages
     if context.scope in _BEDROCK:
         conversation.messages = _without_repeated_results(messages)
-    elif len(messages) < 2 or messages[0].source != "output":
+    elif len(messages) < 2 or messages[0].source != "output" or context.get(_CHOICES) not in (None, 1):
         return
     elif context.scope == _JAVASCRIPT and conversation.layout == "unknown":  # one message for each Responses item
         conversation.layout = "items"

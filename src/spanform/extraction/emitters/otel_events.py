@@ -1,10 +1,11 @@
 """The conventions' content events. They come as span events or as log records, and each is a copy of its own."""
 
+from collections.abc import Iterable
 from typing import Final
 
 from spanform.extraction.context import SpanContext
 from spanform.extraction.dotted import block_list, rebuild
-from spanform.extraction.emitter import Found, Link
+from spanform.extraction.emitter import Found, Link, is_cut_short
 from spanform.jsontext import Json, JsonObject, decode, to_text
 from spanform.model import Side
 from spanform.normalizer.fields import dig, first
@@ -41,6 +42,7 @@ def _positions(events: list[Event]) -> list[int]:
 
 def lift_details(context: SpanContext) -> None:
     """A details event may hold facts that its span lacks. They move to the span, so that the event can go."""
+    lifted: JsonObject = {}
     for events in _carriers(context):
         for event in events:
             if event.name != DETAILS:
@@ -48,9 +50,11 @@ def lift_details(context: SpanContext) -> None:
             facts = {k: v for k, v in event.attributes.items() if k not in _DETAILS_CONTENT and k != "event.name"}
             if event.position is None:  # a log record is forwarded, and keeps what is not ours
                 facts = {key: value for key, value in facts.items() if key.startswith("gen_ai.")}
-            elif any(context.attributes.get(key, value) != value for key, value in facts.items()):
-                context.kept_events.append(event.position)
-            context.supply({key: value for key, value in facts.items() if key not in context.attributes})
+            for key, value in facts.items():
+                known = context.attributes[key] if key in context.attributes else lifted.setdefault(key, value)
+                if known != value:
+                    context.kept_events += _positions([event])
+    context.supply(lifted)
 
 
 def instructions_found(value: Json, keys: list[str], events: list[int]) -> list[Found]:
@@ -69,33 +73,34 @@ def _details(context: SpanContext, side: Side) -> list[Found]:
     for events in _carriers(context):
         details = [event for event in events if event.name == DETAILS]
         found += _joined_messages(context, details, side)
-        for event in details:
-            position = _positions([event])
-            if (value := event.attributes.get(_TOOL_KEYS[side])) not in (None, ""):
-                found.append(Found(value, [], events=position, holds="tool"))
-            if side == "input" and (value := event.attributes.get(INSTRUCTIONS)) not in (None, ""):
-                found += instructions_found(context.decode(value), [], position)
+        for value, holders in _distinct(details, _TOOL_KEYS[side]):
+            found.append(Found(value, [], events=_positions(holders), holds="tool"))
+        for value, holders in _distinct(details, INSTRUCTIONS) if side == "input" else ():
+            found += instructions_found(context.decode(value), [], _positions(holders))
     return found
 
 
+def _distinct(events: list[Event], key: str) -> Iterable[tuple[Json, list[Event]]]:
+    """Each value that the events have under a key, with those that have it."""
+    by_text: dict[str, tuple[Json, list[Event]]] = {}
+    for event in events:
+        if (value := event.attributes.get(key)) not in (None, ""):
+            by_text.setdefault(to_text(value) if len(events) > 1 else "", (value, []))[1].append(event)
+    return by_text.values()
+
+
 def _joined_messages(context: SpanContext, details: list[Event], side: Side) -> list[Found]:
-    """Some emitters send a side in several events. One that repeats the one before adds nothing."""
+    """Some emitters send a side in several events. One that repeats another adds nothing."""
     values: list[Json] = []
     messages: list[Json] = []
     read: list[Event] = []
-    seen: set[str] = set()
-    for event in details:
-        value = event.attributes.get(MESSAGE_KEYS[side])
-        if value is None or value == "":
-            continue
+    for value, holders in _distinct(details, MESSAGE_KEYS[side]):
         content = context.decode(value)
-        if content is value and isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        if is_cut_short(value, content):
             context.warn(f"{side}.truncated_json")
-            context.kept_events += _positions([event])
-            continue
-        read.append(event)
-        if len(details) == 1 or (text := to_text(content)) not in seen:
-            seen.add("" if len(details) == 1 else text)
+            context.kept_events += _positions(holders)
+        else:
+            read += holders
             values.append(value)
             messages += content if isinstance(content, list) else [content]
     if not values:

@@ -22,7 +22,7 @@ def _run(context: SpanContext, side: Side) -> list[Found]:
 EMITTER: Final = Emitter(
     "pydantic_ai",
     scopes=(_SCOPE,),
-    keys=tuple(_BASE_COUNTS),
+    keys=(*_BASE_COUNTS, "operation.cost"),
     links=(
         Link(16, "pydantic_ai.all_messages, final_result", "messages", (_HISTORY,), ("final_result",), _run),
         Link(17, "tool_arguments, tool_response", "tool", ("tool_arguments",), ("tool_response",)),
