@@ -1,0 +1,64 @@
+"""The captures and cases as regression tests."""
+
+import json
+
+import pytest
+
+from tests.corpus import score
+from tests.corpus.coverage import CAPTURES, PAGE, forwarded, judged, page
+from tests.support.spans import enrich
+
+# What the conventions require of each type of part. Their own schemas accept any object that has a `type`.
+TEXT, ANY = str, object
+REQUIRED = {
+    "text": {"content": TEXT},
+    "reasoning": {"content": TEXT},
+    "tool_call": {"name": TEXT},
+    "tool_call_response": {"response": ANY},
+    "blob": {"modality": TEXT, "content": TEXT},
+    "uri": {"modality": TEXT, "uri": TEXT},
+    "file": {"modality": TEXT, "file_id": TEXT},
+    "data": {"value": ANY},
+    "custom": {"kind": TEXT, "value": ANY},
+}
+FINISH_REASONS = {"stop", "length", "tool_call", "content_filter", "error", "other", "unknown"}
+
+each_capture = pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: path.stem)
+
+
+@each_capture
+def test_every_span_is_right(capture):
+    facts = judged(capture)
+    assert facts
+    assert [fact for fact in facts if not fact.is_right] == []
+
+
+@each_capture
+def test_messages_and_definitions_have_the_conventions_shapes(capture):
+    for span in forwarded(capture).spans.values():
+        for side in ("input", "output"):
+            for message in json.loads(span["attributes"].get(f"gen_ai.{side}.messages", "[]")):
+                assert message["role"] in ("system", "user", "assistant", "tool") and message["parts"]
+                assert side == "input" or message["finish_reason"] in FINISH_REASONS
+                for part in message["parts"]:
+                    assert all(isinstance(part[name], kind) for name, kind in REQUIRED[part["type"]].items())
+                    assert part["type"] != "tool_call_response" or len(message["parts"]) == 1
+        for definition in json.loads(span["attributes"].get("gen_ai.tool.definitions", "[]")):
+            assert isinstance(definition["name"], str) and "function" not in definition
+
+
+@each_capture
+def test_no_span_fails_and_normalizing_again_changes_nothing(capture):
+    for result in forwarded(capture).results:
+        assert not result.tally.failed
+        assert enrich(result.after)[0] == result.after
+
+
+@pytest.mark.parametrize("case", sorted((score.PUBLIC / "cases").glob("*.json")), ids=lambda path: path.stem)
+def test_a_reported_fault_does_not_occur(case, tmp_path):
+    (request := tmp_path / "case.jsonl").write_text(json.dumps(score.case_request(case)))
+    assert list(score.case_facts(case, forwarded(request).spans)) == [("reported fault", True, {})]
+
+
+def test_the_coverage_page_is_current():
+    assert PAGE.read_text() == page(), "run: python -m tests.corpus.coverage"
