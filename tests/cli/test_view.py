@@ -8,9 +8,9 @@ from tests.support.content import CORPUS, MARKER, leaks
 from tests.support.view import EXAMPLES, chat, hostile_spans, long_chat, save, say, span
 
 
-def view(*arguments, stdin=None, **env):
+def view(*arguments, **env):
     environment = {"COLUMNS": "140", "FORCE_COLOR": None, "NO_COLOR": None} | env
-    return CliRunner().invoke(app, ["view", *map(str, arguments)], input=stdin, env=environment, catch_exceptions=False)
+    return CliRunner().invoke(app, ["view", *map(str, arguments)], env=environment, catch_exceptions=False)
 
 
 def test_a_trace_shows_its_tree_and_tells_its_story_once():
@@ -23,24 +23,26 @@ def test_a_trace_shows_its_tree_and_tells_its_story_once():
 
 
 def test_content_that_was_sent_as_logs_is_joined():
-    assert "It is snowing lightly" in view("-", stdin=(EXAMPLES / "gemini-content-in-logs.jsonl").read_bytes()).stdout
+    assert "It is snowing lightly" in view(EXAMPLES / "gemini-content-in-logs.jsonl").stdout
 
 
-def test_twins_are_marked():
-    assert "twin" in view(CORPUS / "captures" / "anthropicsdk-anthropic.weather.jsonl").stdout
+def test_twins_are_marked_and_not_counted():
+    shown = view(CORPUS / "captures" / "pydanticai-anthropic.weather.jsonl").stdout
+    assert len(re.findall(r"anthropic\.messages\.create .* twin ", shown)) == 2
+    assert re.search(r" 2 +2,622 +180 +\$0\.\d+\s*$", shown)
 
 
 def test_explain_names_the_link_the_attributes_and_the_warnings(tmp_path):
     sent = {"openinference.span.kind": "LLM", "input.value": '{"messages": [{"role": "us', "output.value": "Hi"}
     shown = view(save(tmp_path / "a.jsonl", span(1, sent)), "--explain").stdout
-    assert re.search(r"read as +openinference generation\n +input link +.*input\.value.*\n +output link", shown)
+    assert re.search(r"read as +openinference generation\n +input link +.*\n +output link +.*output\.value", shown)
     assert re.search(r"removed +output\.value\n", shown)
     assert re.search(r"kept +openinference\.span\.kind, input\.value\n", shown)
     assert re.search(r"warning +input\.truncated_json: \w+ \w+", shown)
 
 
 def test_no_field_reaches_the_terminal_as_a_command(tmp_path):
-    hostile = save(tmp_path / "a.jsonl", *hostile_spans("http://localhost/bait"))
+    hostile = save(tmp_path / "a.jsonl", *hostile_spans("https://bait.invalid/"))
     shown = view(hostile, "--explain", FORCE_COLOR="1", TERM="xterm").stdout
     without_colours, colours = re.subn(r"\x1b\[[\d;]+m", "", shown)
     assert colours

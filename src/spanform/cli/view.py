@@ -42,6 +42,7 @@ def view(
             title = files[0].name + (f" and {len(files) - 1} more" if len(files) > 1 else "")
             output.writelines(piece.encode() for piece in saved_page(traces, title))
         else:
+            sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
             print_traces(Console(markup=False, emoji=False, highlight=False), traces, explain=explain)
     if batch.bad_lines:
         raise typer.Exit(1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
@@ -11,6 +11,7 @@ from spanform.enrich.explain import explain
 from spanform.enrich.logs import JoinedLogs
 from spanform.enrich.settings import EnrichSettings
 from spanform.jsontext import to_text
+from spanform.otlp.mend import parse_mending
 from spanform.otlp.values import attributes
 from spanform.pipeline import process
 from spanform.policy import Policy
@@ -64,7 +65,8 @@ def read_spans(payload: bytes, logs: JoinedLogs, settings: EnrichSettings, polic
 
 
 def _spans(payload: bytes) -> Iterator[_Sent]:
-    for resource in ExportTraceServiceRequest.FromString(payload).resource_spans:
+    request = cast(ExportTraceServiceRequest, parse_mending("traces", payload))
+    for resource in request.resource_spans:
         service = to_text(attributes(resource.resource.attributes).get("service.name", ""))
         for scope in resource.scope_spans:
             for span in scope.spans:

@@ -56,6 +56,12 @@ class SpanView:
     def model(self) -> str:
         return self.text("gen_ai.response.model") or self.text("gen_ai.request.model")
 
+    @property
+    def model_beside_name(self) -> str:
+        """The model, if the span is a call to it and its name does not say so already."""
+        is_call = self.spend or self.kind in ("generation", "embedding")
+        return self.model if is_call and self.model not in self.name else ""
+
     @cached_property
     def spend(self) -> Spend | None:
         """What the span adds to the totals."""

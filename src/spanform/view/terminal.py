@@ -47,15 +47,15 @@ def _print_heading(console: Console, trace: Trace) -> None:
 
 
 def _tree(trace: Trace, *, with_bars: bool) -> Table:
-    table = _table(["", "Span", "Model"], ["In", "Out", "Cost", "Time"])
+    table = _table(["", "Span"], ["In", "Out", "Cost", "Time"])
     for number, (row, guide) in enumerate(zip(trace.rows, _guides(trace.rows), strict=True), 1):
         span = row.span
         name = Text.assemble((guide, "dim"), _name(span, _style(span)))
         if span.error is not None:
             name.append(" error", "bold red")
-        model = span.model if span.spend or span.kind in ("generation", "embedding") else ""
+        name.append(safe(f" {excerpt(span.model_beside_name)}".rstrip(), "dim"))
         figures = [Text(span.repeats or "", "dim"), "", ""] if span.spend is None else _figures(span.spend)
-        cells = [Text(str(number), "dim"), name, safe(excerpt(model)), *figures, duration(span.duration)]
+        cells = [Text(str(number), "dim"), name, *figures, duration(span.duration)]
         table.add_row(*cells, *([_bar(trace, span)] if with_bars else []))
     return table
 
