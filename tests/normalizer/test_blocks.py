@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.normalized import (
     call,
@@ -12,6 +14,7 @@ from tests.support.normalized import (
     text,
     thought,
 )
+from tests.support.payloads import any_json
 
 NAMED = {"name": "tide", "arguments": {}}
 NAMELESS = {"type": "tool_use", "id": "c1", "input": {}}
@@ -74,6 +77,7 @@ ARGUMENTS = {
     "encoded twice": ('"{\\"a\\": 1}"', '{"a": 1}'),
     "a number as text": ("42", "42"),
     "a list": ([1], [1]),
+    "tuples, numbers as keys and trailing commas": ("{1: (2,), 'None': (),}", {"1": [2], "None": []}),
     "a Python dict": ("{'a': True, 'b': None, 'c': [1.5, \"it's\"]}", {"a": True, "b": None, "c": [1.5, "it's"]}),
 }
 
@@ -86,7 +90,16 @@ def test_arguments(arguments, input):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["Oslo", '{"a": ', "{'a': len('x')}", "{1, 2}", "{'a': b'x'}", "{'a': " + "-" * 50_000 + "1}"],
+    [
+        "Oslo",
+        '{"a": ',
+        "{'a': len('x')}",
+        "{1, 2}",
+        "{'a': f'{a}'}",
+        "{'a': 'cut}",
+        "{'a': b'x'}",
+        "{'a': " + "-" * 50_000 + "1}",
+    ],
     ids=lambda text: text[:16],
 )
 def test_other_text_is_kept_and_is_invalid_only_for_a_function(arguments):
@@ -95,6 +108,12 @@ def test_other_text_is_kept_and_is_invalid_only_for_a_function(arguments):
         call(None, "tide", arguments, "function", invalid=True),
         call(None, "tide", arguments, "tool_call"),
     ]
+
+
+@given(st.dictionaries(st.text(), any_json | st.text() | st.text("'\"\\(),: True")))
+def test_the_repr_of_any_dict_gives_that_dict(arguments):
+    block = {"type": "function", "name": "tide", "arguments": repr(arguments)}
+    assert parts_of(block) == [call(None, "tide", arguments, "function")]
 
 
 CITED = [{"type": "text", "text": "high", "citations": ["a"]}]

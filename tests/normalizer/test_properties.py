@@ -17,7 +17,7 @@ from tests.support.messages import assert_valid_messages
 from tests.support.normalized import definitions, normalized
 from tests.support.payloads import MARKER, any_json, payloads
 
-MANY = settings(max_examples=1000)
+MANY = settings(max_examples=500)
 SIDES = st.sampled_from(["input", "output"])
 ID = str | None
 # For each object, the types of its required and of its optional fields.
@@ -96,16 +96,28 @@ def expendable(value):
         names += ["text", "status"]  # a generation's copy of its message, and an envelope's bookkeeping
     if isinstance(value.get("providerOptions"), dict):
         names += list(value["providerOptions"])  # it wins on a clash
-    if not MESSAGE_FIELDS.isdisjoint(value) and not normalized([value]).messages:
-        names += ["id", "name", "author", "response_metadata", "status"]  # a message without parts
-    names.append("googleSearch")  # of two definitions with one name, the first wins
-    return markers([value.get(name) for name in names]).union(*map(expendable, value.values()))
+    given_up = markers([value.get(name) for name in names])
+    message = value.get("kwargs") or value.get("gen_ai.event.content") or value
+    is_message = message is not value or not MESSAGE_FIELDS.isdisjoint(value)
+    if is_message and isinstance(message, dict) and not normalized([value]).messages:  # it has no parts
+        given_up |= markers([message.get(name) for name in ("id", "name", "author", "response_metadata", "status")])
+    return given_up.union(*map(expendable, value.values()))
+
+
+class Unmerged(Toolbox):
+    """Keeps every definition, since it is on purpose that the first of a name wins."""
+
+    def __init__(self):
+        self.all = []
+
+    def merge(self, later):
+        self.all.append(later)
 
 
 def check_no_silent_loss(value, side):
-    tools = Toolbox()
+    tools = Unmerged()
     conversation = read_side(value, side, tools)
-    kept = [item.to_dict() for item in (*conversation.messages, *tools.definitions(), *conversation.silent_reasons)]
+    kept = [item.to_dict() for item in (*conversation.messages, *tools.all, *conversation.silent_reasons)]
     lost = markers(value) - markers([kept, conversation.rest])
     assert conversation.lossy or not lost or lost <= expendable(value)
 

@@ -1,18 +1,15 @@
 """The rules that every dialect's text, reasoning, calls and results share."""
 
-import ast
-import json
-import warnings
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject, decode, loads
 from spanform.model import Part, Reasoning, Text, ToolCall, ToolResult
 from spanform.normalizer.fields import Fields, is_empty, merged
 from spanform.normalizer.media import TOKEN_START, split_tokens
+from spanform.normalizer.python_text import python_dict
 
 TEXT_TYPES: Final = ("text", "input_text", "output_text")
 _RESULT_WRAPPERS: Final = ("text", "json", "content", "error-text", "error-json", "execution-denied")
-_MAX_LITERAL_LENGTH: Final = 1_000_000  # Python's parser needs about a hundred times its input in memory
 
 
 def text_parts(text: str, refusal: bool = False, metadata: JsonObject | None = None) -> list[Part]:
@@ -51,19 +48,9 @@ def tool_arguments(raw: Json) -> tuple[Json, bool]:
     try:
         value = loads(raw)
     except ValueError:
-        literal = _python_dict(raw)
+        literal = python_dict(raw)
         return (raw, False) if literal is None else (literal, True)
     return (raw if isinstance(value, (int, float)) else value), True
-
-
-def _python_dict(text: str) -> Json:
-    if not text.lstrip().startswith("{") or len(text) > _MAX_LITERAL_LENGTH:
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # they would quote the text
-            return loads(json.dumps(ast.literal_eval(text.strip())))
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError, OverflowError):
-        return None
 
 
 def tool_call(
