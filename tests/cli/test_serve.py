@@ -115,6 +115,12 @@ def test_readiness_fails_first_and_then_requests_in_flight_finish(backend):
     release = threading.Event()
     backend.respond = lambda _: None if release.wait(60) else Reply.unavailable()
     config = {"shutdown": {"delay": "3s", "timeout": "1m"}}
+
+    def upload():
+        yield request_of(1).SerializeToString()
+        release.wait(60)
+        yield request_of(1).SerializeToString()
+
     with Service("--to", backend.http_url, config=config) as service, ThreadPoolExecutor() as threads:
         workers = service.workers()
         health = health_pb2_grpc.HealthStub(grpc.insecure_channel(service.grpc)).Watch(health_pb2.HealthCheckRequest())
@@ -122,12 +128,9 @@ def test_readiness_fails_first_and_then_requests_in_flight_finish(backend):
         for process in (service.process, *workers):  # as systemd does it
             process.send_signal(signal.SIGTERM)
         assert next(health).status == health_pb2.HealthCheckResponse.NOT_SERVING
-        over_grpc, over_http = (
-            threads.submit(service.export, request_of(1)),
-            threads.submit(service.post, request_of(1)),
-        )
+        over_grpc, over_http = threads.submit(service.export, request_of(1)), threads.submit(service.post, upload())
         assert [service.get(path).status for path in ("/readyz", "/healthz")] == [503, 200]
-        wait_until(lambda: len(backend.attempts) == 2)
+        wait_until(lambda: backend.attempts)
 
         def is_closed():
             with socket.socket() as probe:
@@ -137,6 +140,7 @@ def test_readiness_fails_first_and_then_requests_in_flight_finish(backend):
         release.set()
         assert (over_grpc.result().ByteSize(), over_http.result().status) == (0, 200)
         assert service.process.wait(30) == 0  # the health watcher does not hold it for the whole timeout
+        assert len(backend.spans()) == 3
         assert not any(map(is_alive, workers))
         assert all(json.loads(line)["level"] == "info" for line in service.log.splitlines())
 

@@ -51,8 +51,9 @@ class HttpReceiver:
             app.router.add_post(f"/v1/{signal}", partial(self._handle, signal, RequestMeter(metrics, signal, "http")))
         app.router.add_route("*", "/{rest:.*}", _misdirected)
         self._runner = web.AppRunner(
-            app, access_log=None, auto_decompress=False, handler_cancellation=True, shutdown_timeout=0
-        )  # 0 is no limit: `stop` has its own
+            app, access_log=None, auto_decompress=False, handler_cancellation=True, shutdown_timeout=0.25
+        )
+        self._active = 0
 
     async def start(self) -> None:
         await self._listener.serve(self._runner, self._config.tls.context() if self._config.tls else None)
@@ -61,21 +62,28 @@ class HttpReceiver:
         """HTTP's are on the admin port."""
 
     async def stop(self, timeout: float) -> None:
-        try:
-            await asyncio.wait_for(self._runner.cleanup(), timeout)
-        except TimeoutError:
-            for connection in self._runner.server.connections if self._runner.server else ():
-                connection.force_close()
+        """Take no more connections, and wait for the requests in flight. aiohttp's own wait stops reading them."""
+        end = time.monotonic() + timeout
+        for site in self._runner.sites:
+            await site.stop()
+        while self._active and time.monotonic() < end:
+            await asyncio.sleep(0.02)
+        await self._runner.cleanup()
 
     async def _handle(self, signal: Signal, meter: RequestMeter, request: web.Request) -> web.Response:
         form = _FORMATS.get(request.content_type)
         if form is None:
             failure = meter.refuse(Failure("invalid", f"Content-Type must be {' or '.join(_FORMATS)}"))
             return _error("proto", failure, 415)
-        outcome = await meter.outcome(self._export(signal, form, request))
+        self._active += 1
+        try:
+            outcome = await meter.outcome(self._export(signal, form, request))
+        finally:
+            self._active -= 1
         response = _error(form, outcome, answer(outcome)[1]) if isinstance(outcome, Failure) else _reply(form, outcome)
         now = time.monotonic()
-        if 0 < self._config.max_connection_age < now - self._first_seen.setdefault(request.task, now):
+        is_old = 0 < self._config.max_connection_age < now - self._first_seen.setdefault(request.task, now)
+        if is_old or not self._runner.sites:
             response.force_close()
         return response
 
