@@ -49,9 +49,11 @@ ODDITIES = [
     '"\\ud800"',
     "__REDACTED__",
 ]
-# Where two copies disagree on a label, an id or a tool's definition, the first stands. `input_str` repeats `inputs`.
 NOT_CONTENT = re.compile(
-    r"(\b|_)(type|object|role|status|name|id|system|reasons?|obfuscation|input_str)$|Reason$|tools|definitions|functions"
+    # Where two copies disagree on a label, an id or a tool's definition, the first stands.
+    r"(\b|_)(type|object|role|status|name|id|model|system|reasons?)$|Reason$|tools|definitions|functions"
+    # Within one value, these repeat a call or a text that stands beside them, or are padding.
+    r"|tool_call(s|_chunks)|generations/text$|input_str$|obfuscation$"
 )
 
 seeds = st.integers(0, 2**32).map(Random)

@@ -4,16 +4,7 @@ import json
 
 import pytest
 
-import spanform
-from tests.support.spans import CHAT, DETAILS, answering, asking, dotted, forward, text
-
-
-def extract(attributes, scope="app", events=()):
-    """The raw input and output, and the attributes that are left."""
-    span = {"name": "step", "attributes": attributes, "events": [{"name": n, "attributes": a} for n, a in events]}
-    raw = spanform.normalize_io({"kind": "otel", "span": span, "context": {"scope": {"name": scope}}}).span
-    return raw["input"], raw["output"], raw["metadata"]["attributes"]
-
+from tests.support.spans import CHAT, answering, asking, dotted, extract, forward
 
 # In the order of the chain: a scope, a key for the input and one for the output.
 LINKS = [
@@ -177,80 +168,6 @@ def test_a_prompt_template_is_no_prompt():
 def test_bare_openinference_messages_win_over_dotted_ones():
     flat = dotted("llm.input_messages", [{"message": {"role": "user", "content": "Other"}}])
     assert extract(flat | {"llm.input_messages": QUESTION}) == (QUESTION, None, flat)
-
-
-class TestEvents:
-    def test_details_beat_per_message_events(self):
-        events = [("gen_ai.user.message", {"content": "Other"}), (DETAILS, {"gen_ai.input.messages": QUESTION})]
-        assert extract({}, events=events)[0] == QUESTION
-
-    def test_details_are_joined_unless_one_repeats_another(self):
-        first, second = ({"gen_ai.input.messages": [text("user", word)]} for word in ("One", "Two"))
-        events = [(DETAILS, fields) for fields in (first, first, second, {"gen_ai.output.messages": answering("3")})]
-        span = forward(CHAT, events=events)
-        assert span.said("input") == [("user", "One"), ("user", "Two")]
-        assert (span.said("output"), span.events) == ([("assistant", "3")], [])
-
-    def test_details_take_the_spans_instructions(self):
-        events = [(DETAILS, {"gen_ai.input.messages": QUESTION})]
-        found = extract({"gen_ai.system_instructions": "Be brief"}, events=events)
-        assert found == ([{"role": "system", "content": "Be brief"}, *QUESTION], None, {})
-
-    def test_facts_that_only_the_details_have_move_to_the_span(self):
-        span = forward(CHAT, events=[(DETAILS, {"gen_ai.response.id": "r1", "gen_ai.usage.input_tokens": 9})])
-        assert (span["gen_ai.response.id"], span.counts(), span.events) == ("r1", {"input": 9, "output": 0}, [])
-
-    @pytest.mark.parametrize("fields", [{"gen_ai.response.id": "other"}, {"gen_ai.tool.definitions": "[{cut"}])
-    def test_details_that_say_something_unwritten_stay(self, fields):
-        assert forward(CHAT | {"gen_ai.response.id": "r1"}, events=[(DETAILS, fields)]).events == [DETAILS]
-
-    def test_one_event_for_each_message(self):
-        call = {"id": "c1", "function": {"name": "clock", "arguments": "{}"}}
-        events = [
-            ("gen_ai.system.message", {"content": "Be brief"}),
-            ("gen_ai.assistant.message", dotted("tool_calls", [call])),
-            ("gen_ai.tool.message", {"id": "c1", "content": "noon"}),
-            ("retry", {"attempt": 2}),
-            ("gen_ai.choice", {"index": 0, "finish_reason": "stop", **dotted("message", ANSWER[0])}),
-        ]
-        asked, answered, _ = extract({}, events=events)
-        assert asked == [
-            {"role": "system", "content": "Be brief"},
-            {"role": "assistant", "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": "c1", "content": "noon"},
-        ]
-        assert answered == {"index": 0, "finish_reason": "stop", "message": ANSWER[0]}
-        assert forward(CHAT, events=events).events == ["retry"]
-
-    @pytest.mark.parametrize(
-        "fields", [{"role": "assistant", "content": "Hi"}, {"content": {"role": "model", "parts": [{"text": "Hi"}]}}]
-    )
-    def test_a_stated_role_overrides_the_events_name(self, fields):
-        assert forward(CHAT, events=[("gen_ai.user.message", fields)]).said("input") == [("assistant", "Hi")]
-
-    @pytest.mark.parametrize(
-        ("content", "said"),
-        [('[{"text": "Hi"}]', "Hi"), ("[1, 2]", "[1, 2]"), ('[{"sku": 1}]', '[{"sku": 1}]'), ("[]", "[]")],
-    )
-    def test_only_a_list_of_known_blocks_is_decoded(self, content, said):
-        assert forward(CHAT, events=[("gen_ai.user.message", {"content": content})]).said("input") == [("user", said)]
-
-    def test_early_prompt_and_completion_events(self):
-        events = [
-            ("gen_ai.content.prompt", {"gen_ai.prompt": json.dumps(QUESTION)}),
-            ("gen_ai.content.completion", {"gen_ai.completion": json.dumps(ANSWER)}),
-        ]
-        span = forward({"gen_ai.operation.name": "chat.completions", "gen_ai.request.model": "gpt-4o"}, events=events)
-        assert (span.said("input"), span.said("output")) == ([("user", "Hi")], [("assistant", "Hello")])
-        assert span.events == []
-        assert extract({}, events=events[:1])[1] is None
-
-    def test_an_early_event_without_a_known_key_is_the_side_itself(self):
-        assert extract({}, events=[("gen_ai.content.prompt", {"question": "Hi"})])[0] == {"question": "Hi"}
-
-    def test_log_records_are_in_the_order_that_semantic_kernel_numbers_them(self):
-        logs = [("gen_ai.user.message", {"content": str(n), "CHAT_MESSAGE_INDEX": n}) for n in (1, 0)]
-        assert forward(CHAT, logs=logs).messages("input") == [text("user", "0"), text("user", "1")]
 
 
 class TestSystemInstructions:

@@ -215,6 +215,12 @@ def test_what_only_the_losing_copy_knew_is_taken_from_it():
     assert (span.parts("input")[-1]["id"], span.others()) == ("c1", ["openinference.span.kind"])
 
 
+def test_a_copy_that_has_the_same_turns_in_full_replaces_the_winners():
+    span = both({"role": "assistant", "id": "m1", "tool_calls": [CALL]}, [FLAT_CALL | {"content": "So"}], "output")
+    assert (span.said("output"), span.messages("output")[0]["id"]) == ([("assistant", "So", "tool_call")], "m1")
+    assert (span.others(), span.warnings) == (["openinference.span.kind"], [])
+
+
 def test_a_specific_finish_reason_beats_stop():
     span = forward(
         CHAT | {"langfuse.observation.output": answering("Hi"), "gen_ai.output.messages": answering("Hi", "length")}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
+import spanform
 from spanform.enrich.settings import EnrichSettings
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.otlp.values import any_value, attributes, key_values
@@ -162,3 +163,10 @@ def dotted(prefix, value):
         return {prefix: value}
     items = value.items() if isinstance(value, dict) else enumerate(value)
     return {key: leaf for name, item in items for key, leaf in dotted(f"{prefix}.{name}", item).items()}
+
+
+def extract(attributes, scope="app", events=()):
+    """The raw input and output, and the attributes that are left."""
+    span = {"name": "step", "attributes": attributes, "events": [{"name": n, "attributes": a} for n, a in events]}
+    raw = spanform.normalize_io({"kind": "otel", "span": span, "context": {"scope": {"name": scope}}}).span
+    return raw["input"], raw["output"], raw["metadata"]["attributes"]

@@ -3,7 +3,6 @@
 from typing import Final
 
 from spanform.enrich.calls import Call
-from spanform.enrich.rewrite import FINISH_REASONS
 from spanform.enrich.settings import EnrichSettings, price_book_for
 from spanform.enrich.tally import CallKey, CallTotals, Tally
 from spanform.extraction.parameters import double
@@ -75,7 +74,7 @@ def count_call(tally: Tally, call: Call, service: str) -> None:
     if call.standing == "rollup":
         return
     totals.tool_calls += call.tool_calls
-    totals.finish_reasons += call.rewrite.written.get(FINISH_REASONS, ())
+    totals.finish_reasons += call.rewrite.finish_reasons
     totals.cost += call.cost or 0.0
     if usage is not None:
         totals.input_tokens += usage.input_tokens

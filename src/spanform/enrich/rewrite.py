@@ -10,7 +10,7 @@ from spanform.extraction.emitters.otel_events import DETAILS, MESSAGE_KEYS
 from spanform.extraction.facts import fact, provider_name
 from spanform.extraction.parameters import PREFIX, is_written
 from spanform.extraction.reading import SIDES, Reading
-from spanform.jsontext import Json, JsonObject, dumps
+from spanform.jsontext import Json, JsonObject, dumps, to_text
 from spanform.model import FinishReason, Side
 from spanform.normalizer.finish import finish_reason
 from spanform.projections.genai import FINISH_WORDS, to_genai_definitions, to_genai_messages
@@ -20,7 +20,7 @@ _VALUE_KEYS: Final[dict[str, dict[Side, str]]] = {
     "retriever": RETRIEVAL_KEYS,
 }
 _DEFINITIONS: Final = "gen_ai.tool.definitions"
-FINISH_REASONS: Final = "gen_ai.response.finish_reasons"
+_FINISH_REASONS: Final = "gen_ai.response.finish_reasons"
 
 
 @dataclass(slots=True)
@@ -31,6 +31,7 @@ class Rewrite:
     copies: set[str] = field(default_factory=set)  # they go, unless an exporter keeps originals
     renamed: set[str] = field(default_factory=set)  # they go in any case
     copied_events: dict[int, str] = field(default_factory=dict)  # names by position
+    finish_reasons: list[str] = field(default_factory=list)
 
     def write(self, key: str, value: Json) -> None:
         """Write a key that may already hold something else, which must not be lost."""
@@ -148,16 +149,15 @@ def _write_finish_reasons(rewrite: Rewrite, reading: Reading) -> None:
         if any(reason.type == "unknown" for reason in reasons):
             return
     if words := [FINISH_WORDS[reason.type] for reason in reasons if reason.type != "unknown"]:
-        if all(_is_covered(finish_reason(raw), reasons) for raw in reading.finish_reasons):
-            rewrite.renamed.add(FINISH_REASONS)
-        rewrite.write(FINISH_REASONS, words)
+        stated = {_meaning(reason) for raw in reading.finish_reasons if (reason := finish_reason(raw))}
+        if stated <= {"stop", *map(_meaning, reasons)}:  # `stop` is only a default, and gives way to any other
+            rewrite.renamed.add(_FINISH_REASONS)
+        rewrite.write(_FINISH_REASONS, words)
+        rewrite.finish_reasons = words
 
 
-def _is_covered(stated: FinishReason | None, written: list[FinishReason]) -> bool:
-    """`stop` is what emitters say by default, and gives way to any other reason."""
-    if stated is None or stated.type == "stop":
-        return True
-    return stated in written if stated.type == "unknown" else any(stated.type == own.type for own in written)
+def _meaning(reason: FinishReason) -> str:
+    return to_text(reason.raw) if reason.type == "unknown" else reason.type
 
 
 def _as_attribute(value: Json) -> Json:

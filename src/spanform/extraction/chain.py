@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from spanform.extraction.context import SpanContext
-from spanform.extraction.copies import absorb, is_masked
+from spanform.extraction.copies import absorb, adopt_fuller, is_masked
 from spanform.extraction.emitter import Found, found_at
 from spanform.extraction.registry import Profile
 from spanform.jsontext import Json, JsonObject
@@ -92,7 +92,7 @@ def read_content(context: SpanContext, profile: Profile, candidates: list[Found]
     agreeing = [winner]
     for copy in copies:
         if copy is not winner:
-            if absorb(winner.conversation, copy.conversation):
+            if absorb(winner.conversation, copy.conversation) or adopt_fuller(winner.conversation, copy.conversation):
                 agreeing.append(copy)
             else:
                 content.differs |= copy.conversation.is_chat

@@ -57,6 +57,15 @@ def absorb(winner: Conversation, copy: Conversation) -> bool:
     return True
 
 
+def adopt_fuller(winner: Conversation, copy: Conversation) -> bool:
+    """Emitters drop parts, such as the text beside a call. A copy that has the same turns in full replaces them."""
+    ours, theirs = ([m.role for m in side.messages if m.role != "system"] for side in (winner, copy))
+    if not ours or ours != theirs or not copy.is_chat or is_masked(winner) or not absorb(copy, winner):
+        return False
+    winner.messages, winner.silent_reasons = copy.messages, copy.silent_reasons
+    return True
+
+
 class _Match:
     """The winner's counterpart of each of a copy's messages and parts."""
 
@@ -107,7 +116,8 @@ class _Match:
             bool(self.new_reasoning)
             or any(our != their for our, their in self.parts)
             or any(
-                theirs.metadata or theirs.sender_name not in (None, ours.sender_name) for ours, theirs in self.messages
+                theirs.metadata or theirs.id or theirs.sender_name not in (None, ours.sender_name)
+                for ours, theirs in self.messages
             )
         )
 
@@ -126,11 +136,12 @@ class _Match:
             elif isinstance(our, Reasoning) and isinstance(their, Reasoning):
                 our.signature = our.signature or their.signature
         for ours, theirs in self.messages:
-            ours.sender_name = ours.sender_name or theirs.sender_name
+            ours.id, ours.sender_name = ours.id or theirs.id, ours.sender_name or theirs.sender_name
             if theirs.finish_reason is not None:
                 ours.finish_reason = more_specific(ours.finish_reason, theirs.finish_reason)
-            if theirs.metadata is not None:
-                ours.metadata = theirs.metadata | (ours.metadata or {})
+            if theirs.metadata is not None:  # in place, since any number of messages may share a counterpart
+                ours.metadata = known = ours.metadata or {}
+                known.update({name: value for name, value in theirs.metadata.items() if name not in known})
         for home, reasoning in self.new_reasoning:
             home.parts[:0] = reasoning
 
