@@ -11,6 +11,7 @@ from hypothesis import given
 from typer.testing import CliRunner
 
 from spanform.cli import app
+from tests.corpus.score import case_request
 from tests.support.normalized import normalized
 from tests.support.payloads import payloads
 
@@ -37,9 +38,11 @@ def assert_survives(io, schema):
     assert back == io
 
 
-def test_every_span_of_the_corpus_parses_and_loses_no_field(schema):
+def test_every_span_of_the_corpus_parses_and_loses_no_field(schema, tmp_path):
     captures = sorted(map(str, (ROOT / "tests/corpus/captures").glob("*.jsonl")))
-    run = CliRunner().invoke(app, ["normalize", "--format", "io", *captures])
+    cases = tmp_path / "cases.jsonl"
+    cases.write_text("\n".join(json.dumps(case_request(path)) for path in (ROOT / "tests/corpus/cases").iterdir()))
+    run = CliRunner().invoke(app, ["normalize", "--format", "io", *captures, str(cases)])
     results = [json.loads(line) for line in run.stdout_bytes.splitlines()]
     assert run.exit_code == 0
     assert len(results) >= len(captures)
