@@ -51,9 +51,9 @@ ODDITIES = [
 ]
 NOT_CONTENT = re.compile(
     # Where two copies disagree on a label, an id or a tool's definition, the first stands.
-    r"(\b|_)(type|object|role|status|name|id|model|system|reasons?)$|Reason$|tools|definitions|functions"
+    r"(\b|_)(type|object|role|status|name|id|model|system|reasons?)$|Reason$|Id$|tools|definitions|functions"
     # Within one value, these repeat a call or a text that stands beside them, or are padding.
-    r"|tool_call(s|_chunks)|generations/text$|input_str$|obfuscation$"
+    r"|tool_call(s|_chunks)|parts/content/input/|generations/text$|input_str$|obfuscation$"
 )
 
 seeds = st.integers(0, 2**32).map(Random)
