@@ -10,11 +10,12 @@ import orjson
 Json = Any
 JsonObject = dict[str, Any]
 
+_MAX_DEPTH: Final = 200  # jiter's own limit
 _LONE_SURROGATE: Final = re.compile(r"[\ud800-\udfff]")
 
 
 class NestedTooDeeplyError(ValueError):
-    """JSON text has more levels than the parser follows, which is 200."""
+    """JSON text has more levels than the parser follows."""
 
 
 def loads(text: str) -> Json:
@@ -26,19 +27,26 @@ def loads(text: str) -> Json:
             raise NestedTooDeeplyError from None
     # Python writes a bare NaN, and JavaScript cuts strings in the middle of a surrogate pair.
     try:
-        return json.loads(text, parse_constant=str)
+        value = json.loads(text, parse_constant=str)
     except RecursionError:
         raise NestedTooDeeplyError from None
+    level = [value]
+    for _ in range(_MAX_DEPTH + 1):
+        containers = [item for item in level if isinstance(item, (list, dict))]
+        if not containers:
+            return value
+        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
+    raise NestedTooDeeplyError
 
 
 def may_be_encoded(value: Json) -> bool:
     """Whether it could be the JSON text of an object, a list, a string or null. `42` and `true` are just text."""
-    return isinstance(value, str) and (value.lstrip().startswith(("{", "[", '"')) or value == "null")
+    return isinstance(value, str) and (value.lstrip()[:1] in {"{", "[", '"'} or value == "null")
 
 
 def decode(value: Json) -> Json:
     """Take one layer of JSON encoding off a value, if it has one."""
-    if not may_be_encoded(value):
+    if not isinstance(value, str) or not may_be_encoded(value):
         return value
     try:
         return loads(value)

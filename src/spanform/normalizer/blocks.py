@@ -24,7 +24,7 @@ def _table(preferred: Convention) -> BlockTable:
 BLOCK_TABLES: Final = {convention.name: _table(convention) for convention in CONVENTIONS}
 _TYPED: Final = BLOCK_TABLES[GENERIC.name]
 _SUFFIXED: Final = [entry for convention in CONVENTIONS for entry in convention.type_suffixes.items()]
-_KEYED: Final = [entry for convention in CONVENTIONS for entry in convention.keyed_blocks.items()]
+_KEYED: Final = {key: reader for convention in CONVENTIONS for key, reader in convention.keyed_blocks.items()}
 
 
 def is_block_type(kind: Json) -> bool:
@@ -39,8 +39,8 @@ def known_block(block: JsonObject, table: BlockTable = _TYPED) -> list[Part] | N
             if (parts := reader(block)) is not None:
                 return parts
     else:
-        for key, reader in _KEYED:
-            if block.get(key) is not None and (parts := reader(block)) is not None:
+        for key in block if len(block) == 1 else _KEYED:
+            if block.get(key) is not None and key in _KEYED and (parts := _KEYED[key](block)) is not None:
                 return parts
     return _loose_call(block) if _looks_like_call(block) else None
 

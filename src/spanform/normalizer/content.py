@@ -20,7 +20,7 @@ _SIBLINGS: Final = frozenset(
 
 def read_content(content: Json, table: BlockTable) -> list[Part]:
     if isinstance(content, str):
-        if content.lstrip().startswith("[") and isinstance(blocks := decode(content), list):
+        if content.lstrip()[:1] == "[" and isinstance(blocks := decode(content), list):
             parts = read_blocks(blocks, table)
             if parts and all(isinstance(part, (ToolCall, ToolResult)) for part in parts):
                 return parts
@@ -34,9 +34,18 @@ def read_parts(fields: Fields, table: BlockTable) -> list[Part]:
         parts = read_blocks(fields.take("parts"), table)
     elif isinstance(left.get("content"), dict) and isinstance(left["content"].get("parts"), list):
         parts = read_blocks(fields.open("content").take("parts"), table)
+        left = fields.left
     else:
         parts = read_content(fields.take("content"), table)
-    return parts if _SIBLINGS.isdisjoint(left) else _with_siblings(parts, fields, table)
+    if _SIBLINGS.isdisjoint(left):
+        return parts
+    # SDKs list every sibling that a message could have, and most messages use none of them, or only calls.
+    used = [name for name in _SIBLINGS.intersection(left) if not is_empty(left[name])]
+    if used == ["tool_calls"]:
+        _add_calls(parts, _take_list(fields, "tool_calls"), table)
+    elif used:
+        return _with_siblings(parts, fields, table)
+    return parts
 
 
 def _with_siblings(parts: list[Part], fields: Fields, table: BlockTable) -> list[Part]:
@@ -97,10 +106,10 @@ def _add_calls(parts: list[Part], carrier: list[Json], table: BlockTable) -> Non
     """A call that an earlier carrier of this message supplied is skipped; equal calls within one carrier are not."""
     if not carrier:
         return
-    earlier = SeenCalls(part for part in parts if isinstance(part, ToolCall))
+    earlier = SeenCalls([part for part in parts if isinstance(part, ToolCall)]) if parts else None
     for item in carrier:
         for part in read_call(item, table):
-            if not isinstance(part, ToolCall) or (known := earlier.find(part)) is None:
+            if earlier is None or not isinstance(part, ToolCall) or (known := earlier.find(part)) is None:
                 parts.append(part)
             elif known.input == {}:  # a streamed block opens before its arguments arrive
                 known.input, known.invalid = part.input, part.invalid

@@ -49,18 +49,22 @@ def stated_finish(fields: JsonObject) -> Json:
 
 def without(fields: JsonObject, *names: str) -> JsonObject:
     """The other fields that have a value."""
-    return {name: value for name, value in fields.items() if name not in names and not is_empty(value)}
+    return {name: value for name, value in fields.items() if name not in names and (value or not is_empty(value))}
 
 
 def without_finish(fields: JsonObject, *names: str) -> JsonObject:
     """The same, also leaving out the finish reason. A second, different one stays."""
-    read = (stated_finish(fields), "")
-    return without(fields, *names, *(name for name in FINISH_FIELDS if fields.get(name) in read))
+    rest, reason = without(fields, *names), stated_finish(fields)
+    for name in FINISH_FIELDS:
+        if name in rest and rest[name] in (reason, ""):
+            del rest[name]
+    return rest
 
 
 def merged(winner: JsonObject, other: JsonObject, name: str = "wrapper") -> JsonObject:
     """The fields of both. Where they differ, the other's are kept under `name`."""
-    fields, clashes = dict(winner), {}
+    fields = dict(winner)
+    clashes: JsonObject = {}
     for key, value in other.items():
         if fields.get(key) is None:
             fields[key] = value
@@ -88,7 +92,7 @@ class Fields:
     __slots__ = ("left",)
 
     def __init__(self, raw: JsonObject) -> None:
-        self.left = dict(raw)
+        self.left = raw.copy()
         if isinstance(raw.get("type"), str):
             del self.left["type"]
 
@@ -131,13 +135,16 @@ class Fields:
         inner = self.left.get(name)
         if isinstance(inner, dict):
             del self.left[name]
-            self.left = merged(self.left, inner, name)
+            if self.left.keys().isdisjoint(inner):
+                self.left.update(inner)
+            else:
+                self.left = merged(self.left, inner, name)
         return self
 
     def remainder(self) -> JsonObject | None:
         if not self.left:
             return None
-        rest = {name: value for name, value in self.left.items() if not is_empty(value)}
+        rest = {name: value for name, value in self.left.items() if value or not is_empty(value)}
         for name in _METADATA_FIELDS:
             if isinstance(rest.get(name), dict):
                 rest.update(without(rest.pop(name)))

@@ -28,6 +28,7 @@ _UNWRAPPERS: Final = [entry for convention in CONVENTIONS for entry in conventio
 _UNWRAPPER_KEYS: Final = frozenset(key for key, _ in _UNWRAPPERS)
 _TEXT_PARSERS: Final = [convention.parse_text for convention in CONVENTIONS if convention.parse_text]
 _DECLARATIONS: Final = [convention.declared_tools for convention in CONVENTIONS if convention.declared_tools]
+_FINISH_HOLDERS: Final = frozenset({*FINISH_FIELDS, "response_metadata"})
 # What may go unread in an envelope, or in a message without parts, and not count as a loss.
 _BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata", "event.name"})
 
@@ -65,12 +66,13 @@ class MessageReader:
         """A short cut for most messages of a history: a role and its content, nothing else."""
         name = item.get("role")
         role = _ROLES.get(name) if isinstance(name, str) else None
-        if role is None or role == "tool":
+        if role is None:
             return False
-        if isinstance(content := item.get("content"), (str, list)):
+        content, blocks = item.get("content"), item.get("parts")
+        if isinstance(content, (str, list)) and role != "tool":
             parts = read_content(content, self.table)
-        elif isinstance(content := item.get("parts"), list):
-            parts = read_blocks(content, self.table)
+        elif isinstance(blocks, list) and name != "function":
+            parts = read_blocks(blocks, self.table)
         else:
             return False
         self.saw_role = True
@@ -85,6 +87,10 @@ class MessageReader:
         self._add_unattributed(text_parts(text))
 
     def _read_object(self, outermost: JsonObject) -> None:
+        if "role" in outermost and _UNWRAPPER_KEYS.isdisjoint(outermost):
+            if not self._read_declaration(outermost):
+                self._read_message(outermost, None)
+            return
         pending: list[tuple[JsonObject, Json]] = [(outermost, None)]
         while pending:
             item, outer_finish = pending.pop()
@@ -96,6 +102,8 @@ class MessageReader:
                     self.tools.add(item.get("tools"))
                     self._note_unread(without_finish(item, "message"))
             elif not self._read_declaration(item):
+                if outer_finish is None and len(item) == 2 and self._read_plain(item):
+                    continue
                 if is_message_like(item) or (outer_finish is not None and not item):
                     self._read_message(item, outer_finish)
                 else:
@@ -130,14 +138,18 @@ class MessageReader:
     def _read_message(self, item: JsonObject, outer_finish: Json) -> None:
         fields = Fields(item)
         declared = fields.take_string("role", "author") or string(dig(item, "content", "role"))
-        role = _ROLES.get(declared.lower()) if declared else _TYPES.get(string(item.get("type")) or "")
-        self.saw_role |= bool(declared or role)
-        self.guessed_role |= not (declared or role)
-        if (kind := string(item.get("type"))) and kind != "message" and kind not in _TYPES:
+        kind = string(item.get("type"))
+        role = _ROLES.get(declared.lower()) if declared else _TYPES.get(kind or "")
+        if declared or role:
+            self.saw_role = True
+        else:
+            self.guessed_role = True
+        if kind and kind != "message" and kind not in _TYPES:
             fields.left["type"] = kind
 
         message = Message(role or self.default_role, [], self.side, fields.take_string("id"))
-        message.finish_reason = _take_finish(fields, outer_finish)
+        if outer_finish is not None or not _FINISH_HOLDERS.isdisjoint(item):
+            message.finish_reason = _take_finish(fields, outer_finish)
         if role == "tool" and (item.get("tool_call_id") is not None or (declared or "").lower() == "function"):
             message.parts = self._answered_call(fields)
         else:

@@ -147,7 +147,7 @@ def _remove(fields: JsonObject, path: Path) -> None:
 
 def _drop_repeated_calls(reader: MessageReader) -> None:
     """Input is history, where a call may well come twice."""
-    if reader.side == "input":
+    if reader.side == "input" or (len(reader.messages) == 1 and len(reader.messages[0].parts) == 1):
         return
     seen = SeenCalls()
     for message in reader.messages:
