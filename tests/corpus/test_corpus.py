@@ -6,21 +6,9 @@ import pytest
 
 from tests.corpus import score
 from tests.corpus.coverage import CAPTURES, PAGE, forwarded, judged, page
+from tests.support.messages import assert_valid_messages
 from tests.support.spans import enrich
 
-# What the conventions require of each type of part. Their own schemas accept any object that has a `type`.
-TEXT, ANY = str, object
-REQUIRED = {
-    "text": {"content": TEXT},
-    "reasoning": {"content": TEXT},
-    "tool_call": {"name": TEXT},
-    "tool_call_response": {"response": ANY},
-    "blob": {"modality": TEXT, "content": TEXT},
-    "uri": {"modality": TEXT, "uri": TEXT},
-    "file": {"modality": TEXT, "file_id": TEXT},
-    "data": {"value": ANY},
-    "custom": {"kind": TEXT, "value": ANY},
-}
 FINISH_REASONS = {"stop", "length", "tool_call", "content_filter", "error", "other", "unknown"}
 
 each_capture = pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: path.stem)
@@ -37,12 +25,12 @@ def test_every_span_is_right(capture):
 def test_messages_and_definitions_have_the_conventions_shapes(capture):
     for span in forwarded(capture).spans.values():
         for side in ("input", "output"):
-            for message in json.loads(span["attributes"].get(f"gen_ai.{side}.messages", "[]")):
-                assert message["role"] in ("system", "user", "assistant", "tool") and message["parts"]
+            messages = json.loads(span["attributes"].get(f"gen_ai.{side}.messages", "[]"))
+            assert_valid_messages(messages)
+            for message in messages:
+                kinds = [part["type"] for part in message["parts"]]
+                assert kinds and ("tool_call_response" not in kinds or len(kinds) == 1)
                 assert side == "input" or message["finish_reason"] in FINISH_REASONS
-                for part in message["parts"]:
-                    assert all(isinstance(part[name], kind) for name, kind in REQUIRED[part["type"]].items())
-                    assert part["type"] != "tool_call_response" or len(message["parts"]) == 1
         for definition in json.loads(span["attributes"].get("gen_ai.tool.definitions", "[]")):
             assert isinstance(definition["name"], str) and "function" not in definition
 
