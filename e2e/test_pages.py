@@ -101,7 +101,7 @@ def heading(page):
 def test_spans_appear_as_they_are_sent(new_page, service):
     page = new_page()
     page.goto(f"http://{service.admin}/")
-    expect(page.get_by_text("spanform send examples/*.jsonl")).to_be_visible()
+    expect(page.get_by_text("send examples/*.jsonl")).to_be_visible()
 
     service.export(traces_of(AGENT[1]))
     expect(page.locator(".call .result")).to_contain_text("None recorded")
@@ -125,7 +125,7 @@ def test_spans_appear_as_they_are_sent(new_page, service):
 def test_the_command_on_the_empty_page_fills_it(new_page, service):
     page = new_page()
     page.goto(f"http://{service.admin}/")
-    command = page.locator(".notice code").first.inner_text().replace("spanform", SPANFORM, 1)
+    command = page.locator(".notice code").first.inner_text()
     subprocess.run(command, shell=True, cwd=EXAMPLES.parent, check=True)
     expect(page.get_by_role("option", name="invoke_agent").first).to_be_visible()
 

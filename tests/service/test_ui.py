@@ -3,8 +3,12 @@ import subprocess
 
 import psutil
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import make_mocked_request
 
+from spanform.config import Config
 from spanform.otlp.json import to_json
+from spanform.service.ui_access import check_access
 from tests.support.content import MARKER, leaks, traces_of
 from tests.support.service import SPANFORM, Service, wait_until
 from tests.support.view import chat, say, span
@@ -39,7 +43,7 @@ def test_the_page_is_off_unless_asked_for():
 def test_the_address_is_printed_and_the_page_says_where_to_send(service):
     assert f"http://{service.admin}/\n" in service.output
     page = service.get("/")
-    assert f"spanform send examples/*.jsonl --to http://{service.http}" in page.body.decode()
+    assert f" send examples/*.jsonl --to http://{service.http}" in page.body.decode()
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
 
 
@@ -94,6 +98,13 @@ def test_a_token_guards_every_path(guarded, authorization, status):
     assert {guarded.get(path, {"Authorization": authorization}).status for path in PATHS} == {status}
     assert guarded.get("/readyz").status == 200
     assert TOKEN not in guarded.log + guarded.output
+
+
+def test_off_loopback_the_token_decides_and_the_host_name_does_not():
+    config = Config.model_validate({"admin": {"endpoint": "0.0.0.0:0"}, "ui": {"token": TOKEN}})
+    check_access(make_mocked_request("GET", "/", {"Host": "spanform", "Authorization": f"Bearer {TOKEN}"}), config)
+    with pytest.raises(web.HTTPUnauthorized):
+        check_access(make_mocked_request("GET", "/", {"Host": "localhost"}), config)
 
 
 def test_off_loopback_it_does_not_start_without_a_token():

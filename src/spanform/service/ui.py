@@ -1,6 +1,9 @@
 """The live page. The front process only keeps bytes; a worker of the page's own reads and renders them on demand."""
 
 import asyncio
+import shlex
+import shutil
+import sys
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from typing import Final
@@ -22,7 +25,8 @@ _RENDER_TIMEOUT: Final = 120.0
 class LivePage:
     def __init__(self, config: Config, send_to: str, sdk_setup: str) -> None:
         self._config = config
-        self._shell = page.live_page(send_to, sdk_setup).encode()
+        program = "spanform" if shutil.which("spanform") else shlex.quote(sys.argv[0])  # `make run` sets no PATH
+        self._shell = page.live_page(f"{program} send examples/*.jsonl --to {send_to}", sdk_setup).encode()
         self._headers = {
             "Content-Type": "text/html; charset=utf-8",
             "Content-Security-Policy": f"{page.content_security_policy(live=True)}; frame-ancestors 'none'",

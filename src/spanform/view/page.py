@@ -30,9 +30,9 @@ def saved_page(traces: Sequence[Trace], title: str) -> Iterator[str]:
     return shell.generate(_shell(live=False), title=text.printable(title), fragments=_all_fragments(traces))
 
 
-def live_page(send_to: str, sdk_setup: str) -> str:
-    """While it is empty, it shows the endpoint for `spanform send`, and the shell line that sets up an SDK."""
-    return _render("page.html", **_shell(live=True), title="live", send_to=send_to, sdk_setup=sdk_setup)
+def live_page(send_examples: str, sdk_setup: str) -> str:
+    """While it is empty, it shows these two shell lines."""
+    return _render("page.html", **_shell(live=True), title="live", send_examples=send_examples, sdk_setup=sdk_setup)
 
 
 def content_security_policy(*, live: bool) -> str:

@@ -14,7 +14,7 @@ from spanform.view.terminal_chat import Story, print_labelled, safe
 from spanform.view.text import count, dollars, duration, excerpt, moment
 from spanform.view.traces import Row, Trace, spend_by_model
 
-_KIND_STYLES: Final = {"generation": "magenta", "embedding": "magenta", "agent": "cyan", "tool": "yellow"}
+_KIND_STYLES: Final = {"generation": "blue", "embedding": "blue", "agent": "cyan", "tool": "yellow"}
 _FATE_STYLES: Final = {"removed": "red", "written": "green", "kept": "dim"}
 _BAR_WIDTH: Final = 14
 _MAX_INDENT: Final = 12
