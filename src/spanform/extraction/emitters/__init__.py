@@ -24,6 +24,7 @@ from spanform.extraction.emitters import (
     otel,
     otel_contrib,
     pydantic_ai,
+    smolagents,
     strands,
 )
 
@@ -35,6 +36,7 @@ EMITTERS: Final = (
     ai_sdk.EMITTER,
     openinference.EMITTER,
     llama_index.EMITTER,
+    smolagents.EMITTER,
     genkit.EMITTER,
     flue.EMITTER,
     adk.EMITTER,

@@ -1,12 +1,10 @@
 """LlamaIndex under OpenInference, which writes the arguments and the result of each traced method as they are."""
 
-import ast
-import re
-import warnings
-from typing import Any, Final
+from typing import Final
 
 from spanform.extraction.context import SpanContext
 from spanform.extraction.emitter import Emitter, Found, ToolValue
+from spanform.extraction.emitters.printed import printed_object
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Message, Side, Text
 from spanform.normalizer.definitions import Toolbox
@@ -16,9 +14,6 @@ from spanform.normalizer.sides import Conversation, read_side
 
 _SCOPE: Final = "openinference.instrumentation.llama_index"
 _SPEAKER: Final = "assistant: "
-_NOTES: Final = "additional_kwargs"
-_PRINTED_HEAD: Final = re.compile(r"ChatMessage\(role=<MessageRole\.\w+: '(\w+)'>, ")
-_MAX_PRINTED_LENGTH: Final = 100_000
 
 
 def _kind(context: SpanContext) -> str | None:
@@ -35,7 +30,7 @@ def _repair(context: SpanContext, found: Found, conversation: Conversation) -> N
         if isinstance(printed, list) and all(messages := [_printed_message(text) for text in printed]):
             conversation.messages = read_side(messages, "input", Toolbox()).messages
             conversation.is_chat = False  # the dotted messages stay the winner
-            if isinstance(options := conversation.rest.get("kwargs"), dict) and context.under("llm.tools."):
+            if isinstance(options := conversation.rest.get("kwargs"), dict) and context.keys.under("llm.tools."):
                 conversation.rest["kwargs"] = {name: value for name, value in options.items() if name != "tools"}
     elif found.keys == ["output.value"] and isinstance(found.value, str) and found.value.startswith(_SPEAKER):
         said = found.value.removeprefix(_SPEAKER)
@@ -43,35 +38,21 @@ def _repair(context: SpanContext, found: Found, conversation: Conversation) -> N
 
 
 def _printed_message(text: Json) -> JsonObject | None:
-    """From `ChatMessage(role=<MessageRole.USER: 'user'>, additional_kwargs={...}, blocks=[TextBlock(...)])`."""
-    head = _PRINTED_HEAD.match(text) if isinstance(text, str) and len(text) <= _MAX_PRINTED_LENGTH else None
-    if head is None:
+    message = printed_object(text) or {}
+    blocks, notes = message.get("blocks"), message.get("additional_kwargs")
+    if not isinstance(blocks, list) or not isinstance(notes, dict):
         return None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # they would quote the text
-            fields = _fields(ast.parse(f"ChatMessage({text[head.end() :]}", mode="eval").body)
-        parts = [_part(_fields(block)) for block in fields["blocks"].elts]
-        notes = dict(zip(map(ast.literal_eval, fields[_NOTES].keys), fields[_NOTES].values, strict=True))
-        notes.pop("tool_calls", None)  # the blocks have them too
-        return {name: ast.literal_eval(value) for name, value in notes.items()} | {"role": head[1], "content": parts}
-    except (SyntaxError, ValueError, TypeError, KeyError, AttributeError, MemoryError, RecursionError):
-        return None
+    notes.pop("tool_calls", None)  # the blocks have them too
+    return notes | {"role": message.get("role"), "content": [_part(block) for block in blocks]}
 
 
-def _fields(call: Any) -> dict[str, Any]:
-    return {field.arg: field.value for field in call.keywords}
-
-
-def _part(fields: dict[str, Any]) -> JsonObject:
-    block = {name: ast.literal_eval(value) for name, value in fields.items()}
-    if block["block_type"] == "text":
-        return {"type": "text", "text": block["text"]}
-    return {
-        "type": "tool_call",
-        "id": block["tool_call_id"],
-        "name": block["tool_name"],
-        "arguments": block["tool_kwargs"],
-    }
+def _part(block: Json) -> Json:
+    if dig(block, "block_type") == "text":
+        return {"type": "text", "text": block.get("text")}
+    if dig(block, "block_type") == "tool_call":
+        call = {"id": block.get("tool_call_id"), "name": block.get("tool_name"), "arguments": block.get("tool_kwargs")}
+        return call | {"type": "tool_call"}
+    return block
 
 
 def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | None:
