@@ -55,3 +55,19 @@ def test_a_request_that_would_time_out_in_line_is_refused_at_once():
         finally:
             worker.resume()
         assert len(list(patient)) == len(backend.spans()) == 2
+
+
+def test_a_slow_backend_gets_a_bounded_number_of_requests_at_once():
+    release = threading.Event()
+    with (
+        Backend(lambda _: None if release.wait(60) else Reply.unavailable()) as backend,
+        Service("--to", backend.http_url) as service,
+        ThreadPoolExecutor(100) as threads,
+    ):
+        sent = threads.map(lambda _: wait_until(lambda: service.post(request_of(1)).status == 200), range(100))
+        wait_until(lambda: len(backend.attempts) == 100)
+        with pytest.raises(grpc.RpcError) as raised:
+            service.export(request_of(1), timeout=4)
+        release.set()
+        assert "too much data is in flight" in raised.value.details()
+        assert len(list(sent)) == len(backend.attempts) == 100

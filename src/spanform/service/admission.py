@@ -19,6 +19,18 @@ def overloaded() -> Failure:
     return Failure("overloaded", "too much data is in flight; try again shortly")
 
 
+async def take_turn(turns: asyncio.Semaphore, patience: float) -> None:
+    """Acquire the semaphore, or raise Failure after that many seconds."""
+    if not turns.locked():  # the usual case needs no timer
+        await turns.acquire()
+        return
+    try:
+        async with asyncio.timeout(patience):
+            await turns.acquire()
+    except TimeoutError:
+        raise overloaded() from None
+
+
 class Budget:
     """A request gets in while the others leave any room, so one that is larger than the limit is not starved."""
 
@@ -64,14 +76,7 @@ class Ticket:
         reads on, so it keeps nobody out.
         """
         turns = self._budget.turns
-        if not turns.locked():
-            await turns.acquire()
-        else:
-            try:
-                async with asyncio.timeout(2 * _TURN):
-                    await turns.acquire()
-            except TimeoutError:
-                raise overloaded() from None
+        await take_turn(turns, 2 * _TURN)
         loop = asyncio.get_running_loop()
         timeout = asyncio.timeout(None)
 

@@ -26,7 +26,6 @@ from spanform.service.workers.pool import WorkerPool
 _LOSSES_TO_SKIP: Final = 2  # workers that a request may cost before it goes on unenriched
 _LOSSES_TO_REJECT: Final = 4
 _MAX_SUSPECTS: Final = 1024
-_MAX_BACKLOG: Final = 5.0  # seconds
 _SCAN_HERE: Final = 4 * MIB  # the span keys of a larger request would hold up the event loop
 
 # Told of each acknowledged request of spans: the protobuf that came in, and the log records joined to it.
@@ -60,8 +59,7 @@ class Relay:
     def admit(self, signal: Signal, deadline: Deadline) -> Ticket:
         """Call this before reading a body. Raises Failure."""
         backlog = self._workers.backlog
-        # A request that would spend half its time in line is likely to be worked on after its sender has left.
-        if backlog and backlog > min((deadline.answer_by - time.monotonic()) / 2, _MAX_BACKLOG):
+        if backlog and backlog > deadline.time_for_waiting:
             raise overloaded()
         return self._budgets[signal].admit()
 

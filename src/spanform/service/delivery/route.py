@@ -11,7 +11,7 @@ from spanform.config.base import MIB
 from spanform.config.exporters import ExporterConfig, HttpExporterConfig, OtlpExporterConfig
 from spanform.otlp.signals import Signal
 from spanform.policy import Policy
-from spanform.service.admission import Budget, Ticket
+from spanform.service.admission import Budget, Ticket, take_turn
 from spanform.service.delivery.queue import DiskQueue, queue_path
 from spanform.service.delivery.sender import Deadline, Sender
 from spanform.service.encoding import PROTOBUF
@@ -20,6 +20,7 @@ from spanform.service.exporters.base import Batch, Rejection
 from spanform.service.failure import Failure
 from spanform.service.metrics import Metrics
 
+_AT_ONCE: Final = 100  # with more, a slow backend spends its time on requests that have already timed out
 _BACKGROUND_BYTES: Final = 32 * MIB
 _BACKGROUND_PATIENCE: Final = 30.0
 
@@ -40,6 +41,7 @@ class Route:
         self._config = config
         self._metrics = metrics
         self._sender = Sender(name, self.exporter, config.retry_on_failure, run, metrics)
+        self._turns = asyncio.Semaphore(_AT_ONCE)
         self._backlog = Budget(_BACKGROUND_BYTES)
         self._tasks: set[asyncio.Task[None]] = set()
         self._sending: set[asyncio.Task[Any] | None] = set()  # those of them that hold a batch
@@ -58,7 +60,13 @@ class Route:
         if self.queue:
             await self.queue.put(batch)
             return []
-        return await self._sender.send(batch, deadline)
+        if not self.required:
+            return await self._sender.send(batch, deadline)
+        await take_turn(self._turns, deadline.time_for_waiting)
+        try:
+            return await self._sender.send(batch, deadline)
+        finally:
+            self._turns.release()
 
     async def try_to_deliver(self, batch: Batch, deadline: Deadline) -> list[Rejection]:
         try:

@@ -16,6 +16,7 @@ from spanform.service.failure import Failure
 from spanform.service.metrics import Metrics
 
 _PATIENCE: Final = 4.0  # HTTP carries no deadline, and SDKs give up after 10 s
+_MAX_WAIT: Final = 5.0
 
 T = TypeVar("T")
 
@@ -34,6 +35,11 @@ class Deadline(NamedTuple):
             return cls(retry_until=now + _PATIENCE)
         end = now + timeout - min(timeout / 10, 0.5)
         return cls(end, end)
+
+    @property
+    def time_for_waiting(self) -> float:
+        """A request that spends longer in a line is likely to be worked on after its sender has left."""
+        return min((self.answer_by - time.monotonic()) / 2, _MAX_WAIT)
 
 
 class Sender:
