@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import spanform
 from spanform import normalize_usage, normalize_usage_many
-from spanform.usage.responses import base_counts, read_usage
+from spanform.usage.responses import find_usage, read_usage
 
 PAIR = {"input_tokens": 50, "output_tokens": 90}
 CHAT = {"prompt_tokens": 1000, "completion_tokens": 90}
@@ -122,7 +122,13 @@ def test_one_bad_response_does_not_stop_the_rest():
 
 def test_base_counts_are_the_providers_own_figures():
     responses = [{"usage": CHAT}, {"usage": ANTHROPIC}, {"usage": BEDROCK}, {"usageMetadata": GEMINI}, "text"]
-    assert [base_counts(response) for response in responses] == [(1000, 90), (50, 90), (50, 90), (980, 50), None]
+    assert [found and found.base for found in map(find_usage, responses)] == [
+        (1000, 90),
+        (50, 90),
+        (50, 90),
+        (980, 50),
+        None,
+    ]
 
 
 KEYS = st.sampled_from([*CHAT, *ANTHROPIC, *BEDROCK, *GEMINI, "prompt_tokens_details", "output_tokens_details"])

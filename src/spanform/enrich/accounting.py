@@ -20,7 +20,7 @@ def write_usage(call: Call, settings: EnrichSettings) -> None:
     rewrite, usage = call.rewrite, call.usage
     figures = _figures(usage, settings) if usage else {}
     # Langfuse adds up the two names for cache writes, so the other one never stays.
-    rewrite.renamed.update(key for key in _CACHE_WRITES if key in rewrite.copies)
+    rewrite.renamed |= rewrite.copies.intersection(_CACHE_WRITES)
     if (stated := double(rewrite.original.get(_COST))) is not None and stated in (0, call.cost):
         rewrite.renamed.add(_COST)
         rewrite.written.pop(_COST, None)
@@ -87,4 +87,4 @@ def count_call(tally: Tally, call: Call, service: str) -> None:
 
 def _label(name: str | None) -> str:
     """JSON text may hold half of a surrogate pair, which no metrics page could be encoded with."""
-    return (name or "").encode(errors="backslashreplace").decode()
+    return name.encode(errors="backslashreplace").decode() if name and not name.isascii() else name or ""

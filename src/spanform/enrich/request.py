@@ -34,7 +34,8 @@ def load_span(request: TraceRequest, selected: Selected, logs: JoinedLogs) -> Sp
     if too_large or len(selected.attribute_keys) > MAX_ATTRIBUTES:
         raise PastLimitError
     span = request.read(selected)
-    span.logs = [as_event(record) for record in logs.get(selected.key, ())]
+    if records := logs.get(selected.key):
+        span.logs = [as_event(record) for record in records]
     return span
 
 

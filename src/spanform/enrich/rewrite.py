@@ -83,10 +83,9 @@ def _mark_copies(rewrite: Rewrite, reading: Reading) -> None:
     for found in unwritten:
         rewrite.copies.difference_update(found.keys)
         events.difference_update(found.events)
-    events.difference_update(context.kept_events)
-    rewrite.copied_events = {
-        position: context.span.events[position].name for position in events if position is not None
-    }
+    for position in events.difference(context.kept_events):
+        if position is not None:
+            rewrite.copied_events[position] = context.span.events[position].name
 
 
 def _write_facts(rewrite: Rewrite, reading: Reading) -> None:
@@ -106,7 +105,7 @@ def _write_facts(rewrite: Rewrite, reading: Reading) -> None:
         ids = [value.tool.call_id for value in reading.values.values() if value.tool.call_id]
         named["gen_ai.tool.name"] = fact(context, reading.profile, "tool_name") or context.span.name or None
         named["gen_ai.tool.call.id"] = fact(context, reading.profile, "tool_call_id") or next(iter(ids), None)
-    rewrite.written |= {key: value for key, value in named.items() if value is not None}
+    rewrite.written = {key: value for key, value in named.items() if value is not None}
     for key, value in reading.parameters.items():
         if is_written(key.removeprefix(PREFIX), rewrite.original.get(key), reading.parameters):
             rewrite.renamed.add(key)

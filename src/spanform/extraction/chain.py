@@ -47,12 +47,13 @@ class Content:
 def find_copies(context: SpanContext, profile: Profile, side: Side) -> list[Found]:
     """Every copy of a side, in the chain's order."""
     copies: list[Found] = []
-    for link, emitter in profile.links:
+    for link, emitter in profile.links[side]:
         keys = link.input if side == "input" else link.output
         of_link = link.find(context, side) if link.find else found_at(context, keys)
-        for unread in of_link[_MAX_COPIES:]:
-            context.kept_events += unread.events
-        for found in of_link[:_MAX_COPIES]:
+        if len(of_link) > _MAX_COPIES:
+            context.kept_events += [position for unread in of_link[_MAX_COPIES:] for position in unread.events]
+            del of_link[_MAX_COPIES:]
+        for found in of_link:
             found.link, found.rank, found.emitter = link.name, link.rank, emitter
             found.holds = found.holds or link.holds
             copies.append(found)
@@ -69,9 +70,8 @@ def content_of(context: SpanContext, found: Found) -> Json:
 def read_copy(context: SpanContext, profile: Profile, found: Found, side: Side) -> Copy:
     tools = Toolbox()
     conversation = read_side(content_of(context, found), side, tools)
-    for emitter in profile.emitters:
-        if emitter.repair:
-            emitter.repair(context, found, conversation)
+    for repair in profile.repairs:
+        repair(context, found, conversation)
     return Copy(found, conversation, tools)
 
 
@@ -79,7 +79,7 @@ def read_content(context: SpanContext, profile: Profile, candidates: list[Found]
     copies: list[Copy] = []
     repeats: list[tuple[Found, Found]] = []
     for found in candidates:
-        earlier = next((copy.found for copy in copies if copy.found.value == found.value), None)
+        earlier = _same_value(found, copies) if copies else None
         if earlier is not None and earlier.holds == found.holds:
             repeats.append((found, earlier))
         elif _is_readable(context, found, side):
@@ -102,10 +102,19 @@ def read_content(context: SpanContext, profile: Profile, candidates: list[Found]
             context.warn(f"{side}.unreadable")
         else:
             content.absorbed.append(copy.found)
-            if copy.found.has_extras:
+            if copy.found.has_extras and copy.conversation.rest:
                 content.extra = copy.conversation.rest | content.extra
-    content.absorbed += [repeat for repeat, of in repeats if of in content.absorbed]
+    for repeat, of in repeats:
+        if of in content.absorbed:
+            content.absorbed.append(repeat)
     return content
+
+
+def _same_value(found: Found, copies: list[Copy]) -> Found | None:
+    for copy in copies:
+        if copy.found.value == found.value:
+            return copy.found
+    return None
 
 
 def _is_readable(context: SpanContext, found: Found, side: Side) -> bool:
@@ -127,6 +136,8 @@ def _is_readable(context: SpanContext, found: Found, side: Side) -> bool:
 def _winner(copies: list[Copy]) -> Copy | None:
     if len(copies) <= 1:
         return copies[0] if copies else None
+    if copies[0].conversation.messages and copies[0].found.holds not in ("opaque", "instructions"):
+        return copies[0]
     speaking = [copy for copy in copies if copy.conversation.messages and copy.found.holds != "instructions"]
     flattened = next((c for c in speaking if c.found.holds == "messages" and c.found.rank >= _MESSAGE_RANK), None)
     for copy in speaking:

@@ -1,7 +1,6 @@
 """What the emitters read a span through."""
 
-from bisect import bisect_left
-
+from spanform.extraction.keys import Keys
 from spanform.jsontext import Json, JsonObject, NestedTooDeeplyError, decode, loads, may_be_encoded, to_text
 from spanform.otlp.span import Span
 
@@ -9,10 +8,11 @@ from spanform.otlp.span import Span
 class SpanContext:
     """A span's attributes, each decoded at most once. The span itself is never changed."""
 
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: Span, keys: Keys) -> None:
         self.span = span
         self.scope = span.scope.name
         self.attributes = span.attributes
+        self.keys = keys
         self.kind = "span"
         self.supplied: JsonObject = {}  # attributes that the span has only through an event or a user's mapping
         self.mapped_by: str | None = None  # the user's source that renamed some of them
@@ -21,13 +21,11 @@ class SpanContext:
         self.warnings: list[str] = []
         self.too_deep = False
         self._decoded: JsonObject = {}
-        self._sorted_keys: list[str] | None = None
 
     def supply(self, attributes: JsonObject) -> None:
         if attributes:
             self.supplied.update(attributes)
             self.attributes = self.attributes | attributes
-            self._sorted_keys = None
 
     def warn(self, code: str) -> None:
         if code not in self.warnings:
@@ -48,8 +46,11 @@ class SpanContext:
             return value
 
     def json(self, key: str) -> Json:
+        value = self.attributes.get(key)
+        if not isinstance(value, str):
+            return value
         if key not in self._decoded:
-            self._decoded[key] = self.decode(self.get(key))
+            self._decoded[key] = self.decode(value or None)
         return self._decoded[key]
 
     def object(self, key: str) -> JsonObject:
@@ -60,15 +61,8 @@ class SpanContext:
         """A name or an id. MLflow and Langfuse encode even those as JSON."""
         value = self.attributes.get(key)
         if isinstance(value, str):
-            return (decode(value) if value.startswith('"') else value) or None
+            return (decode(value) if value[:1] == '"' else value) or None
         return None if value is None else to_text(value)
 
-    def under(self, prefix: str) -> list[str]:
-        """The keys that start with a prefix, which ends in a dot."""
-        if self._sorted_keys is None:
-            self._sorted_keys = sorted(self.attributes)
-        keys = self._sorted_keys
-        return keys[bisect_left(keys, prefix) : bisect_left(keys, prefix[:-1] + "/")]
-
     def fields_under(self, prefix: str) -> JsonObject:
-        return {key[len(prefix) :]: self.attributes[key] for key in self.under(prefix)}
+        return {key[len(prefix) :]: self.attributes[key] for key in self.keys.under(prefix)}

@@ -28,6 +28,8 @@ class Counts:
 def count(*values: Json) -> int | None:
     """The first value that is a count: an int, a whole double or a string of digits."""
     for value in values:
+        if value is None:
+            continue
         if isinstance(value, str):
             value = int(value) if value.isascii() and value.isdigit() and len(value) < 17 else None
         elif isinstance(value, float) and value.is_integer():

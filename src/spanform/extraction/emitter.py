@@ -60,6 +60,7 @@ class Link:
     input: tuple[str, ...] = ()  # keys in order of preference, or `prefix.*` for those that `find` reads
     output: tuple[str, ...] = ()
     find: Callable[[SpanContext, Side], list[Found]] | None = None  # if the keys cannot be taken as they are
+    in_events: bool = False  # it reads only events and log records
 
 
 @dataclass(slots=True)

@@ -24,10 +24,11 @@ _PROVIDER_SPELLINGS: Final = {
     "gcp.vertex_ai": ("vertex_ai", "vertexai", "google-vertex", "google_vertexai"),
     "azure.ai.openai": ("az.ai.openai", "azure", "azure.chat", "azure.responses"),
     "azure.ai.inference": ("az.ai.inference",),
-    "mistral_ai": ("mistralai",),
+    "mistral_ai": ("mistral", "mistralai"),
+    "x_ai": ("xai",),
 }
 _PROVIDERS: Final = {spelling: name for name, spellings in _PROVIDER_SPELLINGS.items() for spelling in spellings}
-# These also stand for any dotted suffix, as in `openai.responses`.
+# These stand for any dotted suffix, as in `openai.responses`.
 _PROVIDER_FAMILIES: Final = {
     "openai.": "openai",
     "anthropic.": "anthropic",
@@ -76,7 +77,7 @@ def fact(context: SpanContext, profile: Profile, name: Fact) -> str | None:
 
 
 def finish_reasons(context: SpanContext, profile: Profile) -> list[Json]:
-    for source in profile.facts["finish_reasons"]:
+    for source in profile.facts.get("finish_reasons", ()):
         value = context.json(source) if isinstance(source, str) else source(context)
         if value and (reasons := [reason for reason in (value if isinstance(value, list) else [value]) if reason]):
             return reasons
@@ -85,7 +86,7 @@ def finish_reasons(context: SpanContext, profile: Profile) -> list[Json]:
 
 def own_cost(context: SpanContext, profile: Profile) -> float | None:
     """What the emitter says the call cost. Those without a price say 0."""
-    for source in profile.facts["cost"]:
+    for source in profile.facts.get("cost", ()):
         value = context.get(source) if isinstance(source, str) else source(context)
         if (cost := double(value)) is not None and cost > 0:
             return cost
@@ -94,8 +95,11 @@ def own_cost(context: SpanContext, profile: Profile) -> float | None:
 
 def provider_name(spelling: str) -> str:
     name = spelling.lower()
-    family = next((family for prefix, family in _PROVIDER_FAMILIES.items() if f"{name}.".startswith(prefix)), None)
-    return family or _PROVIDERS.get(name, name)
+    if "." in name:
+        for prefix, family in _PROVIDER_FAMILIES.items():
+            if f"{name}.".startswith(prefix):
+                return family
+    return _PROVIDERS.get(name, name)
 
 
 def read_facts(context: SpanContext, profile: Profile, request: JsonObject, response: JsonObject) -> Facts:
@@ -118,8 +122,8 @@ def read_facts(context: SpanContext, profile: Profile, request: JsonObject, resp
 
     stated = fact(context, profile, "provider")
     facts.provider = stated and provider_name(stated)
-    if facts.provider is None or facts.provider in _FRAMEWORKS:
-        facts.provider = _provider_of_model(facts.request_model or "") or facts.provider
+    if facts.request_model and (facts.provider is None or facts.provider in _FRAMEWORKS):
+        facts.provider = _provider_of_model(facts.request_model) or facts.provider
     return facts
 
 

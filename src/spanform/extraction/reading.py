@@ -7,6 +7,7 @@ from spanform.extraction.chain import Content, content_of, find_copies, read_con
 from spanform.extraction.context import SpanContext
 from spanform.extraction.emitter import Found
 from spanform.extraction.facts import Facts, finish_reasons, is_framework, read_facts, read_kind
+from spanform.extraction.keys import Keys
 from spanform.extraction.parameters import read_parameters
 from spanform.extraction.registry import Profile, Registry
 from spanform.extraction.retrieval import read_retrieval_side
@@ -14,7 +15,7 @@ from spanform.extraction.tokens import Tokens, read_tokens
 from spanform.extraction.tool_spans import ToolSide, read_tool_side
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Message, Side, Text
-from spanform.normalizer.definitions import Toolbox
+from spanform.normalizer.definitions import TOOL_ATTRIBUTES, Toolbox
 from spanform.normalizer.fields import dig, string
 from spanform.otlp.span import Span
 
@@ -64,14 +65,17 @@ class Reading:
 
 def open_span(span: Span, registry: Registry) -> Reading:
     """The span's kind and where its content lies, with nothing read yet."""
-    context, profile = SpanContext(span), registry.profile(span)
+    profile = registry.profile(span, span.attributes)
+    context = SpanContext(span, profile.keys)
     for emitter in profile.emitters:
         if emitter.prepare:
             emitter.prepare(context)
     if context.supplied:
-        profile = registry.profile(Span(span.name, context.attributes, span.scope, span.events))
+        profile = registry.profile(span, context.attributes)
+        context.keys = profile.keys
     context.kind, kind_emitter = read_kind(context, profile)
-    return Reading(context, profile, kind_emitter, {side: find_copies(context, profile, side) for side in SIDES})
+    asked, answered = find_copies(context, profile, "input"), find_copies(context, profile, "output")
+    return Reading(context, profile, kind_emitter, {"input": asked, "output": answered})
 
 
 def read_span(span: Span, registry: Registry) -> Reading:
@@ -80,7 +84,9 @@ def read_span(span: Span, registry: Registry) -> Reading:
     for side, candidates in reading.found.items():
         if candidates:
             _read_side(reading, candidates, side)
-    reading.is_wrapper = any(emitter.is_wrapper(context) for emitter in profile.emitters if emitter.is_wrapper)
+    for emitter in profile.emitters:
+        if emitter.is_wrapper and emitter.is_wrapper(context):
+            reading.is_wrapper = True
     if is_genai(reading):
         _read_call(reading)
     return reading
@@ -162,7 +168,8 @@ def read_definitions(reading: Reading) -> None:
         for toolbox in content.tools:
             for definition in toolbox.definitions():
                 tools.merge(definition)
-    context.copies += tools.add_attributes(context.attributes)
+    if carriers := context.keys.derive(_tool_keys):
+        context.copies += tools.add_attributes({key: context.attributes[key] for key in carriers})
     for emitter in reading.profile.emitters:
         for source in emitter.tool_carriers:
             if not isinstance(source, str):
@@ -176,7 +183,13 @@ def read_definitions(reading: Reading) -> None:
                 context.kept_events.append(event.position)
 
 
+def _tool_keys(keys: Keys, _: str) -> list[str]:
+    return [key for key in keys.names if key.startswith(TOOL_ATTRIBUTES)]
+
+
 def _response_of(values: list[Json]) -> JsonObject:
     """The first value that is a provider's whole response, and not just a message with an id."""
-    marks = ("model", "modelVersion", "model_version")
-    return next((value for value in values if isinstance(value, dict) and not value.keys().isdisjoint(marks)), {})
+    for value in values:
+        if isinstance(value, dict) and ("model" in value or "modelVersion" in value or "model_version" in value):
+            return value
+    return {}

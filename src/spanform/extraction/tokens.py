@@ -8,9 +8,9 @@ from spanform.extraction.counts import Counts, count, of_langchain, of_usage
 from spanform.extraction.registry import Profile
 from spanform.jsontext import Json
 from spanform.model import Message, Usage
-from spanform.normalizer.fields import dig
 from spanform.normalizer.parts import tool_arguments
-from spanform.usage.responses import base_counts, read_usage
+from spanform.usage.counts import Reading
+from spanform.usage.responses import find_usage
 
 _MAX_DEPTH: Final = 8
 
@@ -22,24 +22,26 @@ class Tokens:
 
     def explain(self, value: Json, depth: int = 0) -> bool:
         """Whether a value holds nothing but these figures."""
+        if value is None or type(value) is int:
+            return value is None or value in self.figures
         if isinstance(value, dict):
             return depth < _MAX_DEPTH and all(self.explain(inner, depth + 1) for inner in value.values())
         if isinstance(value, str) and value.startswith("{"):  # JSON text, or a Python repr
             parsed = tool_arguments(value)[0]
             return isinstance(parsed, dict) and self.explain(parsed, depth)
-        return value is None or count(value) in self.figures
+        return count(value) in self.figures
 
 
 def read_tokens(context: SpanContext, profile: Profile, responses: list[Json], answer: list[Message]) -> Tokens | None:
     """`responses` are values that may be a provider's response. The usage names the provider whose response it was."""
-    sources = [counts for read in profile.counts if (counts := read(context)) is not None]
+    sources = [source for read in profile.counts if (source := read(context)) is not None]
     for emitter in profile.emitters:
         if emitter.responses:
             responses = responses + emitter.responses(context)
-    billed = [(usage, response) for response in responses if (usage := read_usage(response)) is not None]
-    sources += [of_usage(usage, []) for usage, _ in billed]
-    for holder in [*responses, *(message.metadata for message in answer if message.metadata)]:
-        if (counts := of_langchain(dig(holder, "usage_metadata"))) is not None:
+    billed = [(own, response) for response in responses if (own := find_usage(response)) is not None]
+    sources += [of_usage(reading.usage, []) for reading, _ in billed]
+    for holder in responses + [message.metadata for message in answer]:
+        if isinstance(holder, dict) and (counts := of_langchain(holder.get("usage_metadata"))) is not None:
             sources.append(counts)
     counts = _merge(sources)
     if counts is None:
@@ -54,15 +56,19 @@ def read_tokens(context: SpanContext, profile: Profile, responses: list[Json], a
         _correct(context, usage, counts, billed)
     tokens = Tokens(usage, _figures(usage, stated))
     # Backends prefer a left-over count to ours, or add it on top.
-    stated_at = (key for source in sources for key in source.keys if key in context.attributes)
-    context.copies += [key for key in stated_at if tokens.explain(context.json(key))]
+    for source in sources:
+        for key in source.keys:
+            if key in context.attributes and tokens.explain(context.json(key)):
+                context.copies.append(key)
     return tokens
 
 
-def _provider(billed: list[tuple[Usage, Json]]) -> str | None:
+def _provider(billed: list[tuple[Reading, Json]]) -> str | None:
     # JavaScript frameworks name their counts as Bedrock does, so those names alone say nothing of the provider.
-    certain = (usage for usage, response in billed if usage.source != "bedrock" or "stopReason" in response)
-    return next((usage.provider for usage in certain), None)
+    for own, response in billed:
+        if own.usage.source != "bedrock" or "stopReason" in response:
+            return own.usage.provider
+    return None
 
 
 def _merge(sources: list[Counts]) -> Counts | None:
@@ -80,7 +86,7 @@ def _merge(sources: list[Counts]) -> Counts | None:
     return counts
 
 
-def _correct(context: SpanContext, usage: Usage, counts: Counts, billed: list[tuple[Usage, Json]]) -> None:
+def _correct(context: SpanContext, usage: Usage, counts: Counts, billed: list[tuple[Reading, Json]]) -> None:
     stated_input, stated_output = usage.input_tokens, usage.output_tokens
     cache, reasoning = (counts.cache_read or 0) + (counts.cache_write or 0), counts.reasoning or 0
     surplus = (counts.total or 0) - stated_input - stated_output
@@ -92,8 +98,8 @@ def _correct(context: SpanContext, usage: Usage, counts: Counts, billed: list[tu
         usage.output_tokens += reasoning
 
     # The provider's own figures settle it either way, where the span's are one of the two.
-    for own, response in billed:
-        base_input, base_output = base_counts(response) or (0, 0)
+    for reading, _ in billed:
+        own, (base_input, base_output) = reading.usage, reading.base
         if base_input != own.input_tokens and stated_input in (base_input, own.input_tokens):
             usage.input_tokens = own.input_tokens
         if base_output != own.output_tokens and stated_output in (base_output, own.output_tokens):

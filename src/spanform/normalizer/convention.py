@@ -57,3 +57,4 @@ class Convention:
     # Of an item that is a declaration and not a message: its tools, and its fields that were not read.
     declared_tools: Callable[[JsonObject], tuple[Json, JsonObject] | None] | None = None
     attribute_tools: AttributeTools | None = None
+    tool_attributes: tuple[str, ...] = ()  # how the keys that it reads begin

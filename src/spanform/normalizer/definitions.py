@@ -9,6 +9,7 @@ from spanform.normalizer.fields import Fields, is_empty, string
 
 _UNWRAPPERS: Final = [entry for convention in CONVENTIONS for entry in convention.definition_unwrappers.items()]
 _ATTRIBUTE_TOOLS: Final = [convention.attribute_tools for convention in CONVENTIONS if convention.attribute_tools]
+TOOL_ATTRIBUTES: Final = tuple(prefix for convention in CONVENTIONS for prefix in convention.tool_attributes)
 _SCHEMA_FIELDS: Final = (
     "parameters",
     "input_schema",

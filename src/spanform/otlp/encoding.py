@@ -5,7 +5,7 @@ from typing import Final
 
 from spanform.jsontext import Json, dumps
 
-_ONE_BYTE: Final = [bytes([number]) for number in range(0x80)]
+_ONE_BYTE: Final = [bytes([number]) for number in range(0x100)]
 _DOUBLE: Final = struct.Struct("<d")
 # Tags: a field's number and its wire type.
 _KEY: Final = b"\x0a"
@@ -44,6 +44,8 @@ def _any_value(value: Json) -> bytes:
 def _varint(number: int) -> bytes:
     if number < 0x80:
         return _ONE_BYTE[number]
+    if number < 0x4000:
+        return _ONE_BYTE[number & 0x7F | 0x80] + _ONE_BYTE[number >> 7]
     encoded = bytearray()
     while number >= 0x80:
         encoded.append(number & 0x7F | 0x80)

@@ -52,6 +52,7 @@ _SCHEMA: Final = {
 }
 _STATUS_ERROR: Final = 2
 _STRING_TAG: Final = 0x0A
+_INT_TAG: Final = 0x18
 
 
 def _message_classes(*names: str) -> list[Any]:
@@ -203,11 +204,16 @@ def _matches(matcher: Matcher, names: list[str]) -> bool:
 
 
 def _value(raw: bytes) -> Json:
-    """A serialized AnyValue. Most are a string: its tag, its length as a varint, and the text."""
-    if not raw or raw[0] != _STRING_TAG:
+    """A serialized AnyValue. Nearly all are a tag and a varint: a count, or the length of the string that follows."""
+    size = len(raw)
+    if size < 2 or raw[0] not in (_STRING_TAG, _INT_TAG):
         return plain(AnyValue.FromString(raw))
-    start, length = 2, raw[1] & 0x7F
-    while raw[start - 1] > 0x7F:
-        length |= (raw[start] & 0x7F) << 7 * (start - 1)
-        start += 1
-    return raw[start:].decode() if start + length == len(raw) else plain(AnyValue.FromString(raw))
+    number, end = raw[1], 2
+    if number > 0x7F:
+        number &= 0x7F
+        while raw[end - 1] > 0x7F:
+            number |= (raw[end] & 0x7F) << 7 * (end - 1)
+            end += 1
+    if raw[0] == _STRING_TAG and end + number == size:
+        return raw[end:].decode()
+    return number if raw[0] == _INT_TAG and end == size < 10 else plain(AnyValue.FromString(raw))

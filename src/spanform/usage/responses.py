@@ -100,17 +100,12 @@ def normalize_usage_many(
 
 def read_usage(response: Json) -> Usage | None:
     """The usage in any value that is clearly a provider's response. It may lack a model. Never raises."""
-    reading = _try_reading(response)
+    reading = find_usage(response)
     return reading.usage if reading else None
 
 
-def base_counts(response: Json) -> tuple[int, int] | None:
-    """The provider's own input and output figures, before cache or reasoning is added. Never raises."""
-    reading = _try_reading(response)
-    return reading.base if reading else None
-
-
-def _try_reading(response: Json) -> Reading | None:
+def find_usage(response: Json) -> Reading | None:
+    """The same, with the provider's own figures before cache or reasoning was added."""
     if not isinstance(response, dict) or response.keys().isdisjoint(_USAGE_HOLDERS):
         return None
     reader = _detect(response)

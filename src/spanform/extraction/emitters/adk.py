@@ -42,7 +42,7 @@ def _repeats_parent(context: SpanContext) -> bool:
     return is_inner_call and context.scope == _SCOPE and span.scope.version.startswith("1.") and bool(span.parent_id)
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "google_adk",
     scopes=(_SCOPE,),
     links=(Link(8, f"{_SCOPE}.*", "value", _KEYS["input"], _KEYS["output"], _find),),

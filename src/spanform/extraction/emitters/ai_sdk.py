@@ -93,7 +93,7 @@ def _counts(context: SpanContext) -> Counts:
             usage("reasoningTokens"),
             dig(metadata, "openai", "reasoningTokens"),
         ),
-        keys=[*context.under("ai.usage."), _METADATA],
+        keys=[*context.keys.under("ai.usage."), _METADATA],
     )
 
 
@@ -105,7 +105,7 @@ def _responses(context: SpanContext) -> list[Json]:
 def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
     """Versions 4 and 5, which have no `inputTokenDetails`, pass Anthropic's and Bedrock's input figure on."""
     provider = context.text("ai.model.provider") or ""
-    if ("anthropic" in provider or "bedrock" in provider) and not context.under("ai.usage.inputTokenDetails."):
+    if ("anthropic" in provider or "bedrock" in provider) and not context.keys.under("ai.usage.inputTokenDetails."):
         counts.lacks_cache |= context.scope == "ai"
 
 
@@ -113,7 +113,7 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
     return [context.fields_under("ai.settings.")]
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "vercel_ai",
     scopes=("ai",),
     keys=(

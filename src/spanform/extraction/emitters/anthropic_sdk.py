@@ -4,7 +4,7 @@ from typing import Final
 
 from spanform.extraction.emitter import Emitter
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "anthropic_sdk",
     scopes=("com.anthropic.sdk.*",),
     facts={"finish_reasons": ("anthropic.message.stop_reason",)},

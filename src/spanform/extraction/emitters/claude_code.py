@@ -18,7 +18,7 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
     counts.lacks_cache |= counts.input == count(context.get("input_tokens"))
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "claude_code",
     scopes=("com.anthropic.claude_code*",),
     other_content=("user_prompt",),

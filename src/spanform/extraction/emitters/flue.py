@@ -31,7 +31,7 @@ def _kind(context: SpanContext) -> str | None:
     return "agent" if context.text("flue.task.id") or context.text("flue.task.agent") else None
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "flue",
     keys=("flue.*",),
     links=(Link(4, "flue.*", "value", _KEYS["input"], _KEYS["output"], _find),),

@@ -4,7 +4,7 @@ from typing import Final
 
 from spanform.extraction.emitter import Emitter, Link
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "generic",
     keys=("model",),
     links=(Link(15, "input, output", "opaque", ("input",), ("output",)),),

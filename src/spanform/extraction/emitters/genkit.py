@@ -85,7 +85,7 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
     return [config] if isinstance(config, dict) else []
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "genkit",
     keys=("genkit:*",),
     links=(Link(2, "genkit:input, genkit:output", "value", (_INPUT,), (_OUTPUT,), _find),),

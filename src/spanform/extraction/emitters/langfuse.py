@@ -104,7 +104,7 @@ def _incomplete_reason(context: SpanContext) -> Json:
     return context.object(f"{_METADATA}incomplete_details").get("reason")
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "langfuse",
     keys=("langfuse.observation.*", "langfuse.trace.metadata.*"),
     links=(Link(1, "langfuse.observation.*", "value", (f"{_OBSERVATION}input",), (f"{_OBSERVATION}output",)),),

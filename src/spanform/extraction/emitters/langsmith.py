@@ -18,7 +18,7 @@ def _counts(context: SpanContext) -> Counts:
     return counts
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "langsmith",
     keys=("langsmith.span.kind", _USAGE),
     kinds=((3.5, kind_by("langsmith.span.kind", _KINDS)),),

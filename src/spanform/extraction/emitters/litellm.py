@@ -28,7 +28,7 @@ def _whole_answer(context: SpanContext, side: Side) -> list[Found]:
     """The answer's text is under the standard name, but its calls are apart, numbered as if each were a choice."""
     if side == "input" or context.scope != _SCOPE:
         return []
-    entries, keys = rebuild(context.attributes, context.under(_CALLS), _CALLS)
+    entries, keys = rebuild(context.attributes, context.keys.under(_CALLS), _CALLS)
     answers = context.json(_ANSWER)
     if not isinstance(entries, list) or not isinstance(answers, list) or len(answers) != 1:
         return []
@@ -54,7 +54,7 @@ def _counts(context: SpanContext) -> Counts | None:
     )
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "litellm",
     scopes=(_SCOPE,),
     keys=(_USAGE,),

@@ -26,7 +26,7 @@ def _kind(context: SpanContext) -> str | None:
     return _KINDS.get(context.span.name) if context.scope == _SCOPE else None
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "livekit",
     scopes=(_SCOPE,),
     keys=("lk.function_tool.*",),

@@ -64,6 +64,6 @@ def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | N
     return ToolValue(tool_output(value["raw_output"])[0], None, {"is_error": True} if value.get("is_error") else {})
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "llama_index", scopes=(_SCOPE,), repair=_repair, unwrap_tool=_unwrap_tool, kinds=((1.5, _kind),)
 )

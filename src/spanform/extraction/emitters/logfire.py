@@ -68,7 +68,7 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
     return [context.object(_REQUEST)]
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "logfire",
     keys=(_RAW_USAGE,),
     links=(

@@ -33,7 +33,7 @@ def _name_of(kind: str, context: SpanContext) -> Json:
     return context.get("name") if context.kind == kind else None
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "logfire",
     scopes=("logfire.openai_agents",),
     links=(Link(10.5, "raw_input, response", "value", find=_exchange),),

@@ -96,7 +96,7 @@ def _counts(context: SpanContext) -> Counts:
     return Counts(input, output, total, read, write, keys=[_USAGE])
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "mlflow",
     scopes=(_SCOPE,),
     keys=("mlflow.*",),
@@ -104,7 +104,7 @@ EMITTER: Final = Emitter(
     links=(
         Link(12, "mlflow.spanInputs, mlflow.spanOutputs", "opaque", ("mlflow.spanInputs",), ("mlflow.spanOutputs",)),
         Link(23, "instructions", "instructions", find=_instructions),
-        Link(24, "mlflow.chunk.item events", "value", find=_stream),
+        Link(24, "mlflow.chunk.item events", "value", find=_stream, in_events=True),
     ),
     other_content=("mlflow.chat.messages", "mlflow.chat.tools", "mlflow.chunk.value", _PARAMETERS),
     tool_carriers=(lambda context: context.object(_PARAMETERS).get("tools"), "mlflow.chat.tools"),

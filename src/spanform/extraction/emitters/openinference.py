@@ -4,7 +4,7 @@ from typing import Final
 
 from spanform.extraction.context import SpanContext
 from spanform.extraction.counts import Counts
-from spanform.extraction.dotted import rebuild
+from spanform.extraction.dotted import outline_under
 from spanform.extraction.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side, Text, ToolResult
@@ -23,8 +23,8 @@ def _values(context: SpanContext, side: Side) -> list[Found]:
 
 
 def _rebuilt(context: SpanContext, prefix: str) -> list[Found]:
-    value, used = rebuild(context.attributes, context.under(prefix), prefix)
-    return [Found(value, used)] if used else []
+    outline = context.keys.derive(outline_under, prefix)
+    return [Found(outline.fill(context.attributes), outline.keys)] if outline.keys else []
 
 
 def _messages(context: SpanContext, side: Side) -> list[Found]:
@@ -64,7 +64,7 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
         counts.lacks_cache |= (context.text("llm.provider") or context.text("llm.system") or "").lower() == "anthropic"
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "openinference",
     keys=(
         "openinference.span.kind",

@@ -27,7 +27,7 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
     counts.lacks_cache |= context.scope == "openlit.instrumentation.anthropic"
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "openlit",
     scopes=("openlit.*",),
     other_content=("gen_ai.tool.args", "gen_ai.content.*"),

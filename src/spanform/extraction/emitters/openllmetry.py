@@ -5,8 +5,9 @@ from typing import Final
 from spanform.extraction.answers import join_items
 from spanform.extraction.context import SpanContext
 from spanform.extraction.counts import Counts
-from spanform.extraction.dotted import block_list, rebuild
+from spanform.extraction.dotted import Outline, block_list
 from spanform.extraction.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
+from spanform.extraction.keys import Keys
 from spanform.jsontext import Json, decode
 from spanform.model import Message, Part, Reasoning, Side, Text, ToolCall
 from spanform.normalizer.blocks import known_block
@@ -28,17 +29,21 @@ _ENTITY_KINDS: Final = {"workflow": "chain", "task": "chain", "agent": "agent", 
 _REQUEST_KINDS: Final = {"chat": "generation", "completion": "generation", "embedding": "embedding"}
 
 
+def _outline(keys: Keys, prefix: str) -> Outline:
+    names = [key for key in keys.under(prefix) if key not in _TEMPLATE_KEYS]
+    return Outline([key for key in names if not key.startswith("gen_ai.prompt.variable.")], prefix)
+
+
 def _dotted(context: SpanContext, side: Side) -> list[Found]:
-    prefix = _PREFIXES[side]
-    keys = [k for k in context.under(prefix) if k not in _TEMPLATE_KEYS and not k.startswith("gen_ai.prompt.variable.")]
-    value, used = rebuild(context.attributes, keys, prefix)
-    if not used:
+    outline = context.keys.derive(_outline, _PREFIXES[side])
+    if not outline.keys:
         return []
+    value = outline.fill(context.attributes)
     for message in value if isinstance(value, list) else [value]:
         for field in ("content", "message"):
             if isinstance(message, dict) and field in message:
                 message[field] = block_list(message[field])
-    return [Found(value, used, holds="messages" if isinstance(value, list) else "opaque")]
+    return [Found(value, outline.keys, holds="messages" if isinstance(value, list) else "opaque")]
 
 
 def _entities(context: SpanContext, side: Side) -> list[Found]:
@@ -119,7 +124,7 @@ def _prepare(context: SpanContext) -> None:
         context.supply({"gen_ai.provider.name": "aws.bedrock"})
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "openllmetry",
     scopes=(_ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI),
     keys=("traceloop.span.kind", "llm.request.type"),

@@ -7,6 +7,7 @@ from spanform.extraction.counts import Counts, count
 from spanform.extraction.emitter import Emitter, Found, Link, kind_by, messages_at
 from spanform.extraction.emitters import otel_events
 from spanform.extraction.emitters.otel_events import INSTRUCTIONS, MESSAGE_KEYS, instructions_found
+from spanform.extraction.keys import Keys
 from spanform.model import Side
 
 RETRIEVAL_KEYS: Final[dict[Side, str]] = {
@@ -63,12 +64,16 @@ _COUNT_KEYS[2].append("llm.usage.total_tokens")
 _SLOTS: Final = {key: (slot, rank) for slot, keys in enumerate(_COUNT_KEYS) for rank, key in enumerate(keys)}
 
 
+def _count_keys(keys: Keys, _: str) -> list[str]:
+    return sorted([key for key in keys.names if key in _SLOTS], key=_SLOTS.__getitem__)
+
+
 def _counts(context: SpanContext) -> Counts | None:
-    keys = [key for key in context.attributes if key in _SLOTS]
+    keys = context.keys.derive(_count_keys)
     if not keys:
         return None
     values: list[int | None] = [None] * len(_COUNT_KEYS)
-    for key in sorted(keys, key=_SLOTS.__getitem__):
+    for key in keys:
         slot, value = _SLOTS[key][0], count(context.attributes[key])
         if value is None:
             context.warn("usage.unreadable")
@@ -103,7 +108,7 @@ def _model_kind(context: SpanContext) -> str | None:
     return "generation" if names_model and not any(key in context.attributes for key in _NOT_A_MODEL_CALL) else None
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "otel_genai",
     keys=("gen_ai.*", "llm.token_count.*", "spanform.source"),
     events=otel_events.NAMES,

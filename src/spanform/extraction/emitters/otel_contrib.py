@@ -53,6 +53,6 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
     counts.lacks_cache |= context.scope in _BEDROCK
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "otel_genai", scopes=(*_BEDROCK, _GEMINI, _JAVASCRIPT), repair=_repair, mark_exclusive=_mark_exclusive
 )

@@ -42,6 +42,8 @@ def _positions(events: list[Event]) -> list[int]:
 
 def lift_details(context: SpanContext) -> None:
     """A details event may hold facts that its span lacks. They move to the span, so that the event can go."""
+    if not (context.span.events or context.span.logs):
+        return
     lifted: JsonObject = {}
     for events in _carriers(context):
         for event in events:
@@ -183,7 +185,7 @@ def _early(context: SpanContext, side: Side) -> list[Found]:
 
 
 LINKS: Final = (
-    Link(5, "operation details event", "messages", find=_details),
-    Link(6, "per-message events", "messages", find=_per_message),
-    Link(7, "prompt and completion events", "messages", find=_early),
+    Link(5, "operation details event", "messages", find=_details, in_events=True),
+    Link(6, "per-message events", "messages", find=_per_message, in_events=True),
+    Link(7, "prompt and completion events", "messages", find=_early, in_events=True),
 )

@@ -19,7 +19,7 @@ def _run(context: SpanContext, side: Side) -> list[Found]:
     return messages_at(context, _HISTORY, side) if side == "input" else found_at(context, ["final_result"])
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "pydantic_ai",
     scopes=(_SCOPE,),
     keys=(*_BASE_COUNTS, "operation.cost"),

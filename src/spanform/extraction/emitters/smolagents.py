@@ -42,7 +42,7 @@ def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | N
     return None if value.get("args") else ToolValue(value["kwargs"])
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "smolagents",
     scopes=("openinference.instrumentation.smolagents",),
     repair=_repair,

@@ -24,10 +24,10 @@ def _tool_events(context: SpanContext, side: Side) -> list[Found]:
     return found
 
 
-EMITTER: Final = Emitter(
+EMITTER: Final[Emitter] = Emitter(
     "strands",
     scopes=("strands.telemetry.tracer",),
     events=("gen_ai.tool.message", "gen_ai.choice"),
-    links=(Link(4.5, "tool events", "tool", find=_tool_events),),
+    links=(Link(4.5, "tool events", "tool", find=_tool_events, in_events=True),),
     other_content=("system_prompt", "gen_ai.agent.tools", "gen_ai.tool.json_schema"),
 )

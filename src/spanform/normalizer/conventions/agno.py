@@ -19,4 +19,4 @@ def _parse(text: str) -> JsonObject | None:
     return None if found is None else {"role": found["role"], "content": unescape(found["content"])}
 
 
-CONVENTION: Final = Convention("agno", parse_text=_parse)
+CONVENTION: Final[Convention] = Convention("agno", parse_text=_parse)

@@ -70,7 +70,7 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
         yield attributes["ai.prompt.tools"], ["ai.prompt.tools"]
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "ai-sdk",
     claim_input=_claim_input,
     typed_blocks={
@@ -83,4 +83,5 @@ CONVENTION: Final = Convention(
         ),
     },
     attribute_tools=_attribute_tools,
+    tool_attributes=("ai.prompt.tools",),
 )

@@ -55,7 +55,7 @@ def _upload(block: JsonObject) -> list[Part] | None:
     return first_file(Fields(block), {"file_id": "reference"})
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "anthropic",
     system_prompts=(("system",),),
     finish_reasons={

@@ -94,7 +94,7 @@ def _tool_spec(item: JsonObject) -> list[Json] | None:
     return [merged(spec, without(item, "toolSpec"))]
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "bedrock",
     claim_output=_claim_output,
     finish_reasons={

@@ -78,7 +78,7 @@ def _declarations(item: JsonObject) -> list[Json] | None:
     return declarations + [{name: tool} for name, tool in item.items() if name != key and tool is not None]
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "gemini",
     claim_input=_claim_input,
     claim_output=_claim_output,

@@ -37,7 +37,7 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
         yield attributes["tools"], ["tools"]
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "generic",
     roles={"system": "system", "user": "user", "assistant": "assistant", "tool": "tool"},
     message_types={"system": "system", "tool": "tool"},
@@ -53,4 +53,5 @@ CONVENTION: Final = Convention(
     tool_carriers=(("tools",),),
     tool_containers=("messages",),
     attribute_tools=_attribute_tools,
+    tool_attributes=("tools",),
 )

@@ -45,7 +45,7 @@ def _media(block: JsonObject) -> list[Part] | None:
     return first_file(fields, {"url": "url"}, fields.take_string("contentType"))
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "genkit",
     claim_output=_claim_output,
     finish_reasons={"content-filter": ("blocked",), "other": ("interrupted",)},

@@ -17,4 +17,4 @@ def _declared_tools(item: JsonObject) -> tuple[Json, JsonObject] | None:
     return ([content], without(item, "role", "content")) if is_openai or is_anthropic else None
 
 
-CONVENTION: Final = Convention("koog", declared_tools=_declared_tools)
+CONVENTION: Final[Convention] = Convention("koog", declared_tools=_declared_tools)

@@ -123,7 +123,7 @@ def _media(block: JsonObject) -> list[Part] | None:
     )
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "langchain",
     claim_output=_claim_output,
     unwrappers={"lc": _serialized, "data": _dict_form},

@@ -31,9 +31,9 @@ def _claim_output(root: JsonObject) -> Claim | None:
     if isinstance(choices := decode(root.get("choices")), list) and choices:
         items, unread = split_choices(choices, "message", "delta", "text")
         return Claim("choices", items, "choices", unread=unread)
-    if isinstance(items := decode(root.get("output")), list) and any(_is_output_item(item) for item in items):
+    if isinstance(output := decode(root.get("output")), list) and any(_is_output_item(item) for item in output):
         return Claim(
-            "output", items, "items", finish_reason=dig(root, "incomplete_details", "reason") or root.get("status")
+            "output", output, "items", finish_reason=dig(root, "incomplete_details", "reason") or root.get("status")
         )
     return None
 
@@ -145,7 +145,7 @@ _BLOCKS: Final[dict[str, BlockReader]] = {
     "input_file": _file,
 }
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "openai",
     claim_input=_claim_input,
     claim_output=_claim_output,

@@ -21,7 +21,7 @@ def _contents(item: JsonObject) -> list[JsonObject] | None:
     message = {name: value for name, value in item.items() if name != "contents"}
     texts = [text for entry in entries if isinstance(text := dig(entry, "message_content", "text"), str)]
     content = item.get("content")
-    if content is not None and content not in (*texts, "".join(texts), "\n".join(texts)):
+    if content is not None and content not in texts and content not in ("".join(texts), "\n".join(texts)):
         entries = [content, *entries]
     if item.get("tool_call_id") is not None:  # a result is any value, so its blocks are not read later
         entries = [_plain_text(entry) for entry in entries]
@@ -75,9 +75,10 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
         yield [attributes[key]], [key]
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "openinference",
     unwrappers={"contents": _contents, "function_call_name": _legacy_call},
     keyed_blocks={"tool_call": _call, "message_content": _content},
     attribute_tools=_attribute_tools,
+    tool_attributes=("llm.tools.",),
 )

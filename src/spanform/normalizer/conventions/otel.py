@@ -94,7 +94,7 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
         yield attributes["gen_ai.tool.definitions"], ["gen_ai.tool.definitions"]
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "otel",
     typed_blocks={
         "tool_call": _call,
@@ -109,4 +109,5 @@ CONVENTION: Final = Convention(
         "custom": _custom,
     },
     attribute_tools=_attribute_tools,
+    tool_attributes=("gen_ai.tool.definitions",),
 )

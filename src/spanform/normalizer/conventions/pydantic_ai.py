@@ -78,7 +78,7 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
         yield _tool_lists(parameters), []  # the key stays: it also holds the output mode
 
 
-CONVENTION: Final = Convention(
+CONVENTION: Final[Convention] = Convention(
     "pydantic-ai",
     claim_input=_claim,
     claim_output=_claim,
@@ -87,4 +87,5 @@ CONVENTION: Final = Convention(
     tool_carriers=(("_state", "last_model_request_parameters"),),
     definition_unwrappers=dict.fromkeys(_TOOL_LISTS, _tool_lists),
     attribute_tools=_attribute_tools,
+    tool_attributes=("model_request_parameters",),
 )

@@ -18,4 +18,4 @@ def _event_content(item: JsonObject) -> list[JsonObject] | None:
     return [merged(default | inner, outer)]
 
 
-CONVENTION: Final = Convention("semantic-kernel", unwrappers={"gen_ai.event.content": _event_content})
+CONVENTION: Final[Convention] = Convention("semantic-kernel", unwrappers={"gen_ai.event.content": _event_content})

@@ -19,4 +19,6 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
         yield [{field: attributes[key] for field, key in keys.items()}], list(keys.values())
 
 
-CONVENTION: Final = Convention("traceloop", attribute_tools=_attribute_tools)
+CONVENTION: Final[Convention] = Convention(
+    "traceloop", attribute_tools=_attribute_tools, tool_attributes=("llm.request.functions.",)
+)
