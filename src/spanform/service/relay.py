@@ -129,16 +129,20 @@ class Relay:
 
     async def _in_worker(self, body: Body, function: Callable[[Body], object] | None, *args: object) -> Any:
         """Run a job again if its worker is lost, since the request is seldom to blame."""
-        while True:
-            losses = self._losses.get(hash(body.data), 0) if self._losses else 0
-            if losses >= _LOSSES_TO_REJECT:
-                raise Failure("poison", "the request cannot be processed")
-            job = body._replace(enrich=False) if losses >= _LOSSES_TO_SKIP else body
+
+        def arguments() -> tuple[object, ...]:
+            return body._replace(enrich=False) if self._lost_to(body) >= _LOSSES_TO_SKIP else body, *args
+
+        while self._lost_to(body) < _LOSSES_TO_REJECT:
             try:
-                return await self._workers.submit(function, (job, *args), partial(self._blame, body.data))
+                return await self._workers.submit(function, arguments, partial(self._blame, body.data))
             except Failure as failure:
                 if failure.permanent:
                     raise
+        raise Failure("poison", "the request cannot be processed")
+
+    def _lost_to(self, body: Body) -> int:
+        return self._losses.get(hash(body.data), 0) if self._losses else 0
 
     def _blame(self, data: bytes) -> None:
         self._losses[hash(data)] = self._losses.pop(hash(data), 0) + 1

@@ -65,7 +65,7 @@ class LivePage:
         async with self._rendering:
             job = (self._unread.take(), request.match_info["name"], request.query.get("q", ""))
             try:
-                html = await self._worker.submit(None, job, None)
+                html = await self._worker.submit(None, lambda: job, None)
             except Failure:
                 raise web.HTTPServiceUnavailable(text="This could not be rendered.\n") from None
         if html is None:

@@ -65,6 +65,15 @@ def test_hangs_add_up_over_the_retries_of_an_impatient_sender(backend, faulty):
         assert service.metric("spanform_worker_restarts_total", reason="hung") == 2
 
 
+def test_copies_that_already_wait_for_a_worker_cost_no_third_one(backend, faulty):
+    poison = request_of(1, service="fault:hang")
+    with Service("--to", backend.grpc_url, config={"worker_timeout": "1s"}, env=faulty) as service:
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(lambda request: service.export(request, timeout=120), [poison] * 4))
+        assert backend.requests() == [poison] * 4
+        assert service.metric("spanform_worker_restarts_total", reason="hung") == 2
+
+
 def test_poison_never_bypasses_a_content_policy(backend, faulty):
     poison = request_of(2, service="fault:raise")
     with Service("--to", backend.grpc_url, config={"content": "none"}, env=faulty) as service:

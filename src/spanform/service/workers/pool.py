@@ -21,11 +21,12 @@ _SOCKET_BUFFER: Final = 4 * 1024 * 1024  # a batch crosses in one write, where t
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Arguments = Callable[[], tuple[object, ...]]  # asked for when the job starts, which may be long after it was submitted
 
 
 class _Job(NamedTuple):
     function: Callable[..., object] | None  # None is the resident function
-    args: tuple[object, ...]
+    arguments: Arguments
     result: asyncio.Future[Any]
     on_loss: Callable[[], None] | None
     since: float
@@ -62,13 +63,13 @@ class WorkerPool:
 
     def call(self, function: Callable[P, T], *args: P.args, **_: P.kwargs) -> asyncio.Future[T]:
         """Run a module-level function with positional arguments."""
-        return self.submit(function, args, None)
+        return self.submit(function, lambda: args, None)
 
     def submit(
-        self, function: Callable[..., object] | None, args: tuple[object, ...], on_loss: Callable[[], None] | None
+        self, function: Callable[..., object] | None, arguments: Arguments, on_loss: Callable[[], None] | None
     ) -> asyncio.Future[Any]:
         """`on_loss` is called if the job costs a worker, even when nobody waits for it any more."""
-        job = _Job(function, args, self._loop.create_future(), on_loss, time.monotonic())
+        job = _Job(function, arguments, self._loop.create_future(), on_loss, time.monotonic())
         if self._idle:
             self._idle.pop().run(job)  # the last one to finish has the warmest caches
         else:
@@ -145,7 +146,7 @@ class _Worker(asyncio.Protocol):
     def run(self, job: _Job) -> None:
         self.job = job
         self._deadline = asyncio.get_running_loop().call_later(self._pool.timeout, self._time_out)
-        self._transport.writelines(frame((job.function, job.args)))
+        self._transport.writelines(frame((job.function, job.arguments())))
 
     def kill(self) -> None:
         self.process.kill()
