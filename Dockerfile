@@ -1,6 +1,8 @@
-FROM python:3.11-slim AS build
+FROM python:3.11 AS build
+# 1 compiles the core, which takes a few minutes: see docs/performance.md.
+ARG SPANFORM_COMPILE=0
 WORKDIR /build
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY pyproject.toml hatch_build.py constraints.txt README.md LICENSE ./
 COPY src src
 RUN python -m venv /opt/spanform && /opt/spanform/bin/pip install --no-cache-dir --constraint constraints.txt .
 

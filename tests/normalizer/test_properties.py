@@ -4,6 +4,7 @@ import copy
 import json
 from itertools import groupby
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -122,6 +123,7 @@ def check_no_silent_loss(value, side):
     assert conversation.lossy or not lost or lost <= expendable(value)
 
 
+@pytest.mark.interpreted
 @MANY
 @given(payloads(odd_text=False), SIDES)
 def test_text_is_kept_somewhere_or_the_loss_is_flagged(value, side):

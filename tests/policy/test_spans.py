@@ -136,6 +136,7 @@ def forwarded(span, policy, **settings):
     return attributes(spans_in(processed.outputs[0].payload)[0].attributes), processed.tally
 
 
+@pytest.mark.interpreted
 @pytest.mark.parametrize("reason", ["error", "limit"])
 def test_a_span_that_normalization_gave_up_on_leaves_without_content(monkeypatch, reason):
     if reason == "error":

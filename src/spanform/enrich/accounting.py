@@ -12,7 +12,7 @@ from spanform.model import Usage
 _USAGE: Final = "gen_ai.usage."
 _AGGREGATED: Final = "gen_ai.aggregated_usage."
 _COST: Final = f"{_USAGE}cost"
-_NOTHING: Final = {f"{_USAGE}input_tokens": 0, f"{_USAGE}output_tokens": 0, _COST: 0.0}
+_NOTHING: Final[JsonObject] = {f"{_USAGE}input_tokens": 0, f"{_USAGE}output_tokens": 0, _COST: 0.0}
 _CACHE_WRITES: Final = (f"{_USAGE}cache_creation.input_tokens", f"{_USAGE}cache_write.input_tokens")
 
 

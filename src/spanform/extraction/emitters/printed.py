@@ -32,8 +32,8 @@ def _value(node: ast.expr | None) -> Json:
             return {str(_value(key)): _value(value) for key, value in zip(keys, values, strict=True)}
         case ast.List(items):
             return [_value(item) for item in items]
-        case ast.Constant(None | str() | int() | float() as constant):
+        case ast.Constant(constant) if constant is None or isinstance(constant, (str, int, float)):
             return constant
-        case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+        case ast.UnaryOp(ast.USub(), ast.Constant(number)) if isinstance(number, (int, float)):
             return -number
     raise ValueError("not a plain value")
