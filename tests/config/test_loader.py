@@ -84,6 +84,11 @@ def test_a_list_can_be_bare_or_come_from_the_environment(load, monkeypatch):
     assert (exporter.headers, exporter.signals) == ({}, ("traces", "logs"))
 
 
+def test_a_tilde_is_the_home_directory(load, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    assert load("exporters: {file: {path: ~/spans.jsonl}}").exporters["file"].path == Path("/home/me/spans.jsonl")
+
+
 def test_anchors_and_merges(load):
     config = load("exporters:\n  file/a: &a {path: a, content: none}\n  file/b:\n    <<: *a\n    path: b\n")
     assert (config.exporters["file/b"].path, config.exporters["file/b"].content) == (Path("b"), "none")
@@ -111,10 +116,25 @@ def test_files_as_editors_save_them(load, encoding):
             "prices:\n  - {model: m, input: 1, outptu: 2}",
             "c.yaml:2: prices[0].outptu: unknown key; did you mean output?",
         ),
+        ("exporters:\n  kafka/a: {}", "c.yaml:2: exporters.kafka/a: unknown type of exporter; expected otlp_grpc, "),
+        ("exporters:\n  otlphttp/a: {}", "c.yaml:2: exporters.otlphttp/a: write otlp_http, "),
+        ("processors:\n  batch:", "c.yaml:1: processors: spanform has no processors"),
+        ("service: {pipelines: {}}", "c.yaml:1: service: spanform has no pipelines"),
         (
-            "exporters:\n  otlphttp/a: {}",
-            "c.yaml:2: exporters.otlphttp/a: unknown type of exporter; expected otlp_grpc, otlp_http",
+            HTTP + "    sending_queue: {storage: file_storage}",
+            "c.yaml:4: exporters.otlp_http/a.sending_queue.storage: the queue is always on disk",
         ),
+        (HTTP + "    redaction: {}", "c.yaml:4: exporters.otlp_http/a.redaction: this key belongs at the top level"),
+        (HTTP + "    content: null", "c.yaml:4: exporters.otlp_http/a.content: expected 'full', 'redacted' or 'none'"),
+        (HTTP + "    headers: {x-key:hunter2}", "c.yaml:4: exporters.otlp_http/a.headers: "),
+        (HTTP.replace("backend", "me:hunter2@a\u2100b"), "c.yaml:3: exporters.otlp_http/a.endpoint: expected a URL"),
+        (HTTP.replace("backend", "a..b"), "c.yaml:3: exporters.otlp_http/a.endpoint: expected a URL"),
+        (HTTP.replace("4318", "4318/v1/logs/"), "c.yaml:2: exporters.otlp_http/a: endpoint is a base URL"),
+        (
+            HTTP + "    sending_queue:\n      directory: ${env:UNSET}",
+            "c.yaml:5: exporters.otlp_http/a.sending_queue.directory: expected a path",
+        ),
+        ("ui:\n  token: !env hunter2", "c.yaml:2: ui.token: quote a value that starts with !"),
         ("exporters:\n  otlp_grpc:", "c.yaml:2: exporters.otlp_grpc.endpoint: this key is required"),
         ("exporters: [otlp_grpc]", "c.yaml:1: exporters: expected keys and values"),
         ("workers: 1\n\nworkers: 2", "c.yaml:3: workers: duplicate key, first on line 1"),
@@ -198,6 +218,7 @@ def test_to_replaces_the_exporters_and_keeps_the_top_level_policy(load):
     assert [only_exporter(f"{scheme}://a:1").plaintext for scheme in ("grpc", "grpcs")] == [True, False]
     assert only_exporter("https://a/otel/").urls["logs"] == "https://a/otel/v1/logs"
     assert only_exporter("http://a/v1/traces").urls == {"traces": "http://a/v1/traces"}
+    assert only_exporter("http://a/v1/logs/").urls == {"logs": "http://a/v1/logs/"}
     for wrong in ("a:1", "grpc://a", "http://", "http://[", "grpc"):
         with pytest.raises(ConfigError, match=r"^--to: "):
             only_exporter(wrong)
@@ -208,3 +229,9 @@ def test_an_exporter_cannot_point_back_at_the_service(to):
     with pytest.raises(ConfigError, match="own receiver"):
         check_for_serving(flagged(load_config(None), to=to))
     check_for_serving(flagged(load_config(None), to=to, grpc="localhost:1"))
+
+
+def test_two_listeners_cannot_share_a_port():
+    with pytest.raises(ConfigError, match=r"protocols\.http\.endpoint and admin\.endpoint are both on port 4318"):
+        check_for_serving(flagged(load_config(None), admin=":4318"))
+    check_for_serving(flagged(load_config(None), grpc="localhost:0", admin="localhost:0"))

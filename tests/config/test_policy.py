@@ -55,6 +55,11 @@ def test_the_hash_key_reaches_workers_but_no_printout(policies):
     assert "0123456789" not in repr(policy)
 
 
+def test_letters_that_an_editor_decomposed_match_ordinary_text(policies):
+    policy, _ = policies("redaction: {keys: [Gru\u0308n], patterns: {city: Zu\u0308rich}}")
+    assert policy.redaction == Redaction((), (("city", "Z\xfcrich"),), ("Gr\xfcn",))
+
+
 @pytest.mark.parametrize(
     ("top", "exporter", "words"),
     [

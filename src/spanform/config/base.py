@@ -1,7 +1,9 @@
 """The base of every section of the configuration, and the value types that they share."""
 
+import os
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Final, get_origin
 
 import yaml
@@ -20,7 +22,7 @@ from pydantic import (
 MIB: Final = 1024 * 1024
 
 _SECONDS: Final = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "m": 60.0, "h": 3600.0}
-_DURATION_TERM: Final = re.compile(rf"(\d+(?:\.\d+)?)({'|'.join(_SECONDS)})")
+_DURATION_TERM: Final = re.compile(rf"(\d+(?:\.\d+)?|\.\d+)({'|'.join(_SECONDS)})")
 
 
 class ConfigError(Exception):
@@ -71,6 +73,13 @@ def _seconds(value: object) -> float:
     return sum(float(number) * _SECONDS[unit] for number, unit in _DURATION_TERM.findall(text))
 
 
+def _path(value: object) -> str:
+    if not (value and isinstance(value, str | Path)):  # an unset variable must not stand for the working directory
+        raise ValueError("expected a path")
+    return os.path.expanduser(value)
+
+
 Duration = Annotated[float, BeforeValidator(_seconds), "duration"]  # written `5s`, held in seconds
 Size = Annotated[int, ByteSize, Field(gt=0), AfterValidator(int), "size"]  # written `65536` or `64KiB`, held in bytes
+FilePath = Annotated[Path, BeforeValidator(_path)]
 Secret = SecretStr  # prints as asterisks; read it with get_secret_value()

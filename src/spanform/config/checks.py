@@ -1,5 +1,6 @@
 """Checks that matter only where the service runs, so that its file also serves the other commands."""
 
+from itertools import combinations
 from urllib.parse import urlsplit
 
 from spanform.config.base import ConfigError
@@ -9,7 +10,7 @@ from spanform.config.root import Config
 
 
 def check_for_serving(config: Config) -> None:
-    """Raises ConfigError for unusable certificates, an exporter that points back at us, or a page open to all."""
+    """Raises ConfigError for a page open to all, unusable certificates, or two uses of one port."""
     if config.ui.enabled and not (config.admin.endpoint.is_loopback or config.ui.token):
         raise ConfigError(
             f"ui.token: the page shows prompts, and {config.admin.endpoint} is not a loopback address; "
@@ -18,6 +19,10 @@ def check_for_serving(config: Config) -> None:
     receivers = config.receivers.otlp.protocols.listed
     for name, receiver in receivers.items():
         _check_tls(f"receivers.otlp.protocols.{name}", receiver.tls)
+    ports = {f"receivers.otlp.protocols.{name}": receiver.endpoint for name, receiver in receivers.items()}
+    for (one, address), (other, again) in combinations((ports | {"admin": config.admin.endpoint}).items(), 2):
+        if _is_same(address.local, again.local):
+            raise ConfigError(f"{one}.endpoint and {other}.endpoint are both on port {address.port}; change one")
     ours = {receiver.endpoint.local for receiver in receivers.values()}
     for name, exporter in config.exporters.items():
         if isinstance(exporter, OtlpExporterConfig) and exporter.tls != ClientTls():

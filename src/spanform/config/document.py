@@ -15,8 +15,9 @@ Place = tuple[str | int, ...]  # the keys and list positions that lead to a valu
 _REFERENCE: Final = re.compile(r"\$\$|\$\{(?P<inside>[^}]*)\}")
 _VARIABLE: Final = re.compile(r"(?:env:)?(?P<name>[A-Za-z_]\w*)(?::-(?P<default>.*))?", re.ASCII | re.DOTALL)
 _MAX_VALUES: Final = 100_000  # aliases can multiply a small file without end
-_NULL: Final = "tag:yaml.org,2002:null"
-_MERGE: Final = "tag:yaml.org,2002:merge"
+_STANDARD_TAG: Final = "tag:yaml.org,2002:"
+_NULL: Final = _STANDARD_TAG + "null"
+_MERGE: Final = _STANDARD_TAG + "merge"
 
 
 class Document:
@@ -53,6 +54,8 @@ class Document:
         self._values += 1
         if self._values > _MAX_VALUES:
             raise ConfigError(f"{self._path}: more than {_MAX_VALUES:,} values")
+        if not node.tag.startswith(_STANDARD_TAG):  # or `!env TOKEN` would be the token "TOKEN"
+            raise ConfigError(self.describe(place, "quote a value that starts with !; a variable is ${env:NAME}"))
         if isinstance(node, yaml.MappingNode):
             return self._read_mapping(node, place)
         if isinstance(node, yaml.SequenceNode):

@@ -1,15 +1,15 @@
 """Where requests go, and what happens when they cannot."""
 
-from pathlib import Path
 from typing import Annotated, Final, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
 
-from spanform.config.base import MIB, Duration, Section, Size, error_at
+from spanform.config.base import MIB, Duration, FilePath, Section, Size, error_at
+from spanform.config.collector import EXPORTER_HINTS
 from spanform.config.network import Address, ClientTls, HeaderName, HeaderValue, parse_address
 from spanform.config.policy import PolicyConfig
-from spanform.otlp.signals import Signal
+from spanform.otlp.signals import REQUEST_TYPES, Signal
 
 _Interval = Annotated[Duration, Field(gt=0)]
 
@@ -32,7 +32,7 @@ class Retry(Section):
 class SendingQueue(Section):
     enabled: bool = True
     """`false` switches the section off."""
-    directory: Path | None = None
+    directory: FilePath | None = None
     """Where the queue's file is kept. Required."""
     max_size: Size = 1024 * MIB
     """The most bytes of requests that it holds."""
@@ -100,14 +100,21 @@ class GrpcExporterConfig(OtlpExporterConfig):
 
 
 def _http_url(url: str) -> str:
-    parts = urlsplit(url)
     try:
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and " " not in url
-    except ValueError:
+        parts = urlsplit(url)
+        host = (parts.hostname or "").encode("idna")
+        valid = parts.scheme in ("http", "https") and host and parts.port != 0 and " " not in url
+    except ValueError:  # its text may quote a password
         valid = False
     if not valid:
         raise ValueError("expected a URL such as http://localhost:4318")
     return url
+
+
+def signal_in(url: str) -> Signal | None:
+    """The signal whose whole URL this is. None for a base URL."""
+    path = urlsplit(url).path.rstrip("/")
+    return next((signal for signal in REQUEST_TYPES if path.endswith(f"/v1/{signal}")), None)
 
 
 _Url = Annotated[str, AfterValidator(_http_url)]
@@ -148,8 +155,8 @@ class HttpExporterConfig(OtlpExporterConfig):
         missing = [signal for signal in self.signals if signal not in self.urls]
         if not self.urls or (missing and "signals" in self.model_fields_set):
             raise ValueError(f"needs endpoint or {missing[0]}_endpoint")
-        if any(url.endswith(f"/v1/traces/v1/{signal}") for signal, url in self.urls.items()):
-            raise ValueError("endpoint is a base URL: take /v1/traces off it, or call it traces_endpoint")
+        if signal := signal_in(self.endpoint or ""):
+            raise ValueError(f"endpoint is a base URL: take /v1/{signal} off it, or call it {signal}_endpoint")
         if "authorization" in (*self.headers, *self.forward_headers) and any(
             urlsplit(url).username for url in self.urls.values()
         ):
@@ -158,7 +165,7 @@ class HttpExporterConfig(OtlpExporterConfig):
 
 
 class FileExporterConfig(ExporterConfig):
-    path: Path
+    path: FilePath
     """Requests are appended to this file as OTLP/JSON, one on each line."""
     format: Literal["json"] = "json"
     """The only format."""
@@ -175,9 +182,11 @@ def _by_type(value: object) -> dict[str, ExporterConfig]:
     """The part of a name before the slash chooses the model."""
     exporters: dict[str, ExporterConfig] = {}
     for name, settings in TypeAdapter(dict[str, object]).validate_python(value or {}).items():
-        model = EXPORTER_TYPES.get(name.partition("/")[0])
+        kind = name.partition("/")[0]
+        model = EXPORTER_TYPES.get(kind)
         if model is None:
-            raise error_at((name,), f"unknown type of exporter; expected {', '.join(EXPORTER_TYPES)}, as in file/NAME")
+            unknown = f"unknown type of exporter; expected {', '.join(EXPORTER_TYPES)}, as in file/NAME"
+            raise error_at((name,), EXPORTER_HINTS.get(kind, unknown))
         # Going through a dict puts the name into the place that an error reports.
         exporters |= TypeAdapter(dict[str, model]).validate_python({name: settings})  # type: ignore[valid-type]
     return exporters

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from spanform.config.base import ConfigError
-from spanform.config.exporters import EXPORTER_TYPES, ExporterConfig
+from spanform.config.exporters import EXPORTER_TYPES, ExporterConfig, signal_in
 from spanform.config.loader import problem
 from spanform.config.network import parse_address
 from spanform.config.receivers import GrpcReceiverConfig, HttpReceiverConfig, OtlpReceiver, Protocols, Receivers
@@ -54,8 +53,8 @@ def exporter_for(to: str, headers: Mapping[str, str]) -> tuple[str, ExporterConf
         raise ConfigError("--to: expected grpc://HOST:PORT, grpcs://HOST:PORT, or an http:// or https:// URL")
     name = f"otlp_{scheme.removesuffix('s')}"
     try:
-        whole_url = name == "otlp_http" and urlsplit(to).path.endswith("/v1/traces")
-        settings = {"traces_endpoint" if whole_url else "endpoint": to, "headers": headers}
+        signal = name == "otlp_http" and signal_in(to)
+        settings = {f"{signal}_endpoint" if signal else "endpoint": to, "headers": headers}
         return name, EXPORTER_TYPES[name].model_validate(settings)
     except ValidationError as error:
         first = error.errors()[0]

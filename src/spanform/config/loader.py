@@ -1,6 +1,7 @@
 """From a file to a Config, or to one message that says what is wrong and where."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Final, get_args
@@ -9,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from spanform.config.base import ConfigError, Section
+from spanform.config.collector import KEY_HINTS
 from spanform.config.document import Document, Place
 from spanform.config.exporters import EXPORTER_TYPES
 from spanform.config.root import Config
@@ -27,7 +29,6 @@ _PROBLEMS: Final = {
     "float_parsing": "expected a number",
     "bool_parsing": "expected true or false",
     "string_type": "expected text",
-    "path_type": "expected a path",
     "byte_size": _SIZE,
     "byte_size_unit": _SIZE,
 }
@@ -44,6 +45,8 @@ def load_config(path: Path | None) -> Config:
         # A misspelt key also shows as a missing one, and the spelling is the cause.
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         place = tuple(step for step in first["loc"] if step != "[key]")
+        if "headers" in place and re.search(r"[\s:=]", str(place[-1])):
+            place = place[:-1]  # a mistyped header has its value in its name
         raise ConfigError(document.describe(place, problem(first))) from None
 
 
@@ -51,8 +54,12 @@ def problem(error: ErrorDetails) -> str:
     """What is wrong, without the value, which may be a secret."""
     if error["type"] == "extra_forbidden":
         *parents, key = error["loc"]
+        if key in KEY_HINTS:
+            return KEY_HINTS[key]
         known = sorted(_section_at(tuple(parents)).model_fields)
         close = difflib.get_close_matches(str(key).lower(), known, n=1)
+        if not close and key in Config.model_fields:
+            return "this key belongs at the top level"
         return f"unknown key; did you mean {close[0]}?" if close else f"unknown key; known here: {', '.join(known)}"
     message = error["msg"].removeprefix("Value error, ").replace("Input should be", "expected", 1)
     return _PROBLEMS.get(

@@ -10,7 +10,7 @@ from typing import Annotated, Final, NamedTuple, Self
 
 from pydantic import AfterValidator, PlainValidator, model_validator
 
-from spanform.config.base import ConfigError, Secret, Section
+from spanform.config.base import ConfigError, FilePath, Secret, Section
 
 _HOST_AND_PORT: Final = re.compile(r"(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<name>[\w.-]*)):(?P<port>\d{1,5})", re.ASCII)
 _TRANSPORT_HEADER: Final = re.compile(r"grpc-.*|.*-bin|content-(type|length|encoding)|connection|te|transfer-encoding")
@@ -71,11 +71,11 @@ HeaderValue = Annotated[Secret, AfterValidator(_header_value)]
 
 
 class ServerTls(Section):
-    cert_file: Path
+    cert_file: FilePath
     """The server's certificate chain, as PEM."""
-    key_file: Path
+    key_file: FilePath
     """Its private key, as PEM without a passphrase."""
-    client_ca_file: Path | None = None
+    client_ca_file: FilePath | None = None
     """Demand client certificates signed by these authorities."""
 
     def context(self) -> ssl.SSLContext:
@@ -94,11 +94,11 @@ class ClientTls(Section):
     """Plaintext, for a gRPC endpoint that has no scheme."""
     insecure_skip_verify: bool = False
     """Accept any server certificate. HTTP only."""
-    ca_file: Path | None = None
+    ca_file: FilePath | None = None
     """Trust these authorities instead of the usual ones."""
-    cert_file: Path | None = None
+    cert_file: FilePath | None = None
     """A client certificate, for mutual TLS."""
-    key_file: Path | None = None
+    key_file: FilePath | None = None
     """Its private key."""
     server_name_override: str | None = None
     """The name to expect in the server's certificate."""

@@ -1,6 +1,7 @@
 """What each exporter may see: redaction, size limits, and which spans and attributes."""
 
 import re
+import unicodedata
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -36,9 +37,14 @@ def _long_enough(key: Secret) -> Secret:
     return key
 
 
+def _composed(text: str) -> str:
+    """Some editors save ü as u and a combining mark, which would match no ordinary text."""
+    return unicodedata.normalize("NFC", text)
+
+
 _Label = Annotated[str, AfterValidator(_usable_label)]
-_Key = Annotated[str, Field(max_length=64), AfterValidator(_usable_key)]
-_Pattern = Annotated[str, AfterValidator(_usable_pattern)]
+_Key = Annotated[str, Field(max_length=64), AfterValidator(_composed), AfterValidator(_usable_key)]
+_Pattern = Annotated[str, AfterValidator(_composed), AfterValidator(_usable_pattern)]
 
 
 class RedactionConfig(Section):
@@ -94,6 +100,12 @@ class PolicyConfig(Section):
     """An exporter's lists add to those of the top level."""
     limits: LimitsConfig = LimitsConfig()
     """Size limits. Each key that an exporter sets replaces that of the top level."""
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _null_is_not_full(cls, value: object) -> object:
+        """Whoever writes `content: null` may well mean `none`."""
+        return "" if value is None else value
 
 
 class TopLevelPolicyConfig(PolicyConfig):
