@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -20,7 +21,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from spanform.otlp.files import read_requests
 from spanform.otlp.values import attributes, key_values
-from tests.support.service import SPANFORM, Backend, Reply, Service, is_alive, request_of, wait_until
+from tests.support.service import SPANFORM, Backend, Reply, Service, free_port, is_alive, request_of, wait_until
 
 WITH_LOGS = Path(__file__).parents[2] / "examples" / "gemini-content-in-logs.jsonl"
 OPENINFERENCE = {
@@ -230,3 +231,21 @@ def test_send_reports_what_did_not_arrive(backend, tmp_path):
         2,
         [],
     )
+
+
+def test_send_says_what_one_signals_url_leaves_out(backend):
+    done = run("send", WITH_LOGS, "--to", f"{backend.http_url}/v1/traces")
+    assert (done.returncode, {received.signal for received in backend.attempts}) == (0, {"traces"})
+    assert done.stderr == "spanform: left out 8 log records; a base URL takes every signal\n"
+
+
+def test_send_names_a_port_of_the_other_protocol(backend):
+    done = run("send", WITH_LOGS, "--to", f"http://127.0.0.1:{backend.grpc_port}")
+    assert done.returncode == 1
+    assert "is this a gRPC port?" in done.stderr
+
+
+def test_send_reaches_this_machine_whatever_proxy_is_set(backend):
+    proxy = f"http://127.0.0.1:{free_port()}"
+    environment = os.environ | {"grpc_proxy": proxy, "no_grpc_proxy": "", "no_proxy": ""}
+    assert run("send", WITH_LOGS, "--to", backend.grpc_url, env=environment).returncode == 0

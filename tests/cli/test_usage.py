@@ -55,7 +55,9 @@ def test_provider_model_and_out(tmp_path):
     ("text", "options", "message"),
     [
         (f"{json.dumps(CHAT)}\n\n{{oops\n", [], "<stdin>: line 3 is not JSON"),
-        ('[\n{"a": 1},\n{oops}\n]', [], "line 3 column 2"),
+        ('[\n{"a": 1},\n{oops}\n]', [], "<stdin>: not JSON: Expecting property name enclosed in double quotes: line 3"),
+        ("[" * 300 + "]" * 300, [], "<stdin>: nested too deeply"),
+        ("", ["--config", "/no/such/config.yaml"], "cannot read /no/such/config.yaml"),
         (b'{}\n{"model": "\xfc"}', [], "line 2 is not UTF-8"),
         ("", ["--provider", "acme"], "'acme' is not one of"),
         ("", ["--out", "/no/such/folder/out.json"], "/no/such/folder/out.json: No such file"),

@@ -87,3 +87,22 @@ def test_a_missing_file_leaves_an_earlier_page_alone(tmp_path):
     shown = view(tmp_path / "missing.jsonl", "--html", tmp_path / "page.html")
     assert (shown.exit_code, (tmp_path / "page.html").read_text()) == (2, "earlier")
     assert "missing.jsonl: No such file" in shown.stderr
+
+
+def test_html_before_a_glob_does_not_overwrite_the_first_file(tmp_path):
+    first, second = (save(tmp_path / name, span(1)) for name in ("a.jsonl", "b.jsonl"))
+    shown = view("--html", first, second)
+    assert (shown.exit_code, first.read_bytes()) == (2, second.read_bytes())
+    assert "--html takes the name of the page" in shown.stderr
+
+
+def test_the_page_is_not_written_over_the_configuration(tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("content: none")
+    shown = view(EXAMPLES / "langgraph-agent.jsonl", "--config", config, "--html", config)
+    assert (shown.exit_code, config.read_text()) == (2, "content: none")
+
+
+def test_explain_keeps_a_long_key_in_one_piece():
+    shown = view(EXAMPLES / "openinference-openai.jsonl", "--explain", COLUMNS="80").stdout
+    assert "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments," in shown

@@ -52,7 +52,30 @@ def test_a_broken_pretty_printed_request_is_one_report_that_names_the_place():
 
 def test_another_encoding_is_named():
     [bad] = parse_lines([request("X").encode().replace(b"X", b"Z\xfcrich")], "-")
-    assert str(bad) == "<stdin>:1: not UTF-8 text"
+    assert str(bad) == "<stdin>:1: not UTF-8 text; unpack or convert the file"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"[{request('a')}]", "a JSON array; put each request on a line of its own"),
+        (request("a") + request("b"), "each request must start on a new line"),
+        (request("a") + "\r" + request("b"), "each request must start on a new line"),
+        ("[" * 5000 + "]" * 5000, "nested too deeply"),
+    ],
+    ids=["array", "glued", "cr", "deep"],
+)
+def test_the_report_names_the_cause(text, cause):
+    [bad] = parse_lines([text.encode()], "f")
+    assert cause in bad.reason
+
+
+def test_a_file_of_another_kind_does_not_flood_the_terminal():
+    lines = [b"a,b"] * 1000 + [request("a").encode()] + [b"a,b"] * 21
+    found = list(parse_lines(lines, "f"))
+    assert [item.line for item in found] == [*range(1, 22), *range(1001, 1023)]
+    assert str(found[20]) == "f:21: all is bad from here up to line 1000"
+    assert found[-1].reason == found[0].reason
 
 
 def test_a_request_is_yielded_before_the_next_line_is_read():

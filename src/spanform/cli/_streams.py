@@ -30,12 +30,18 @@ def file_errors() -> Iterator[None]:
         fail(f"{error.filename}: {reason}" if error.filename else reason)
 
 
-@contextmanager
-def open_output(path: Path | None, inputs: Sequence[Path]) -> Iterator[BinaryIO]:
-    """The file, or standard output. A file is emptied only if the inputs can be read and it is none of them."""
+def check_readable(inputs: Sequence[Path]) -> None:
+    """A mistyped name stops the command before it has done anything. Raises OSError."""
     for source in inputs:
         if str(source) != "-" and not source.is_fifo():  # opening a named pipe would use up its writer
             source.open("rb").close()
+
+
+@contextmanager
+def open_output(path: Path | None, *given: Path | None) -> Iterator[BinaryIO]:
+    """The file, or standard output. A file is emptied only if the inputs can be read and it is none of them."""
+    inputs = [source for source in given if source]
+    check_readable(inputs)
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -39,7 +39,10 @@ def print_summary(records: Iterable[tuple[Usage, JsonObject]], prices: PriceBook
 def _figures(calls: list[_Call]) -> list[str]:
     tokens = [sum(getattr(usage, name) or 0 for usage, _ in calls) for name in _COUNTS.values()]
     costs = [cost for _, cost in calls if cost is not None]
-    return [*(f"{count:,}" for count in (len(calls), *tokens)), f"{sum(costs):,.6f}" if costs else "unknown"]
+    return [
+        *(f"{count:,}" for count in (len(calls), *tokens)),
+        f"{sum(costs):,.6f}" if costs or not calls else "unknown",
+    ]
 
 
 def _created(response: JsonObject) -> int:

@@ -29,7 +29,7 @@ def normalize(
     from spanform.cli._settings import load_settings
 
     settings, policy = load_settings(config, exporter)
-    with file_errors(), open_output(out, files) as output:
+    with file_errors(), open_output(out, *files, config) as output:
         batch = Batch(files, settings, policy, progress=not output.isatty())
         for result in batch:
             output.writelines(line + b"\n" for line in lines(result, format, settings, policy))

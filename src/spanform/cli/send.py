@@ -1,12 +1,13 @@
 """`spanform send`"""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spanform.cli._streams import fail, file_errors
+from spanform.cli._streams import check_readable, fail, file_errors
 
 
 def send(
@@ -27,11 +28,12 @@ def send(
     from spanform.config.flags import exporter_for
     from spanform.service.replay import replay
 
-    if not all("=" in pair for pair in header or ()):
+    if not all(re.match("[^:]+=", pair) for pair in header or ()):
         fail("--header: expected NAME=VALUE")
     try:
         name, exporter = exporter_for(to, dict(pair.split("=", 1) for pair in header or ()))
         with file_errors():
+            check_readable(files)
             complete = asyncio.run(replay(files, name, exporter))
     except ConfigError as error:
         fail(str(error))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from spanform.cli._streams import fail
+from spanform.cli._streams import fail, file_errors
 
 
 def serve(
@@ -49,6 +49,7 @@ def serve(
     try:
         settings = with_flags(load_config(config), grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui)
         check_for_serving(settings)
-        uvloop.run(app.serve(settings))
+        with file_errors():
+            uvloop.run(app.serve(settings))
     except (ConfigError, Failure) as error:
         fail(str(error))

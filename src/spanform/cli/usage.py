@@ -33,22 +33,24 @@ def usage(
     ] = None,
 ) -> None:
     """Turn raw provider responses into uniform token counts."""
+    from spanform.cli._settings import load_settings
+
+    settings, _ = load_settings(config)
     with file_errors():
         responses = _read_responses(file)
         batch = normalize_usage_many(responses, provider=provider, model=model)
         for error in batch.errors:
             print(f"record {error.index}: {error.message}", file=sys.stderr)
         if summary:
-            from spanform.cli._settings import load_settings
             from spanform.cli._usage_summary import print_summary
             from spanform.usage.prices import PriceBook
 
             failed = {error.index for error in batch.errors}
             good = (response for index, response in enumerate(responses) if index not in failed)
-            print_summary(zip(batch.usage, good, strict=True), PriceBook(load_settings(config)[0].prices))
+            print_summary(zip(batch.usage, good, strict=True), PriceBook(settings.prices))
         if out or not summary:
             text = json.dumps([record.to_dict() for record in batch.usage], indent=2, ensure_ascii=False)
-            with open_output(out, [file]) as output:
+            with open_output(out, file, config) as output:
                 output.write(text.encode(errors="backslashreplace") + b"\n")  # a lone surrogate stays a JSON escape
     if batch.errors:
         raise typer.Exit(1)
@@ -62,6 +64,8 @@ def _read_responses(file: Path) -> list[Json]:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         fail(f"{name}: line {line} is not UTF-8 text")
+    except jsontext.NestedTooDeeplyError:
+        fail(f"{name}: nested too deeply")
     except ValueError as error:
         return _read_lines(text, name, error)
     return value if isinstance(value, list) else [value]
@@ -73,7 +77,10 @@ def _read_lines(text: str, name: str, whole_error: ValueError) -> list[Json]:
         try:
             if line.strip():
                 responses.append(jsontext.loads(line.removeprefix("\ufeff")))
+        except jsontext.NestedTooDeeplyError:
+            fail(f"{name}: line {number} is nested too deeply")
         except ValueError as error:
-            cause = str(error).replace("line 1 ", "") if responses else f"nor is the file as a whole: {whole_error}"
-            fail(f"{name}: line {number} is not JSON; {cause}")
+            if not responses:  # so this is not JSON Lines, and the parser's own place is right
+                fail(f"{name}: not JSON: {whole_error}")
+            fail(f"{name}: line {number} is not JSON; {str(error).replace('line 1 ', '')}")
     return responses

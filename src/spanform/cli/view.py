@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from spanform.cli._streams import file_errors, open_output
+from spanform.cli._streams import fail, file_errors, open_output
 
 
 def view(
@@ -29,8 +29,10 @@ def view(
     from spanform.view.terminal import print_traces
     from spanform.view.traces import group_traces
 
+    if html and html.suffix.lower() in (".json", ".jsonl", ".ndjson"):  # `--html *.jsonl` would destroy the first file
+        fail(f"--html takes the name of the page to write, such as traces.html, and got {html}")
     settings, policy = load_settings(config)
-    with file_errors(), open_output(html, files) as output:
+    with file_errors(), open_output(html, *files, config) as output:
         batch = Batch(files, settings, policy)
         requests = (result for result in batch if result.signal == "traces")
         traces = group_traces(

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby, islice
 from pathlib import Path
 from typing import BinaryIO, Final, NamedTuple
 
@@ -23,6 +24,7 @@ _SIGNAL_KEYS: Final[dict[Signal, tuple[str, str]]] = {
 }
 _REQUEST_START: Final = re.compile(rb'\s*\{.*?"resource_?(?i:spans|logs|metrics)"\s*:')
 _CUT_OFF: Final = "not JSON: it ends too early"
+_MAX_BAD_IN_A_ROW: Final = 20
 _STRING: Final = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
@@ -54,8 +56,23 @@ def read_requests(path: Path | str) -> Iterator[FileRequest | BadLine]:
 
 
 def parse_lines(lines: Iterable[bytes], path: Path | str) -> Iterator[FileRequest | BadLine]:
-    """The requests in the lines of the file at `path`."""
+    """The requests in the lines of the file at `path`.
+
+    A long run of bad lines ends in one report for the rest of it, or a file of another kind would flood the terminal.
+    """
     name = "<stdin>" if str(path) == STDIN else str(path)
+    for is_bad, run in groupby(_parse_all(lines, name), lambda found: isinstance(found, BadLine)):
+        yield from _cut_short(run, name) if is_bad else run  # noqa: B031  (only one branch reads it)
+
+
+def _cut_short(bad_lines: Iterator[FileRequest | BadLine], name: str) -> Iterator[FileRequest | BadLine]:
+    yield from islice(bad_lines, _MAX_BAD_IN_A_ROW)
+    if first := next(bad_lines, None):
+        last = max((found.line for found in bad_lines), default=first.line)
+        yield first if last == first.line else BadLine(name, first.line, f"all is bad from here up to line {last}")
+
+
+def _parse_all(lines: Iterable[bytes], name: str) -> Iterator[FileRequest | BadLine]:
     for line, value in _values(lines, name):
         if isinstance(value, BadLine):
             yield value
@@ -66,7 +83,9 @@ def parse_lines(lines: Iterable[bytes], path: Path | str) -> Iterator[FileReques
 def _requests(value: Json, name: str, line: int) -> Iterator[FileRequest | BadLine]:
     keys = value.keys() if isinstance(value, dict) else set()
     signals = [signal for signal, spellings in _SIGNAL_KEYS.items() if not keys.isdisjoint(spellings)]
-    if not signals:
+    if isinstance(value, list):
+        yield BadLine(name, line, "a JSON array; put each request on a line of its own, as `jq -c '.[]'` does")
+    elif not signals:
         yield BadLine(name, line, "not an OTLP request: an object with resourceSpans, resourceLogs or resourceMetrics")
     for signal in signals:
         try:
@@ -109,13 +128,17 @@ def _parse(lines: list[bytes], name: str, start: int) -> Json | BadLine:
     try:
         return jsontext.loads(data.decode())
     except UnicodeDecodeError as error:
-        return BadLine(name, start + data.count(b"\n", 0, error.start), "not UTF-8 text")
+        return BadLine(name, start + data.count(b"\n", 0, error.start), "not UTF-8 text; unpack or convert the file")
     except json.JSONDecodeError as error:
         if error.pos == len(error.doc):
             reason = _CUT_OFF
         else:
             where = f"line {start + error.lineno - 1}, " if len(lines) > 1 else ""
             reason = f"not JSON: {error.msg.removesuffix(' at')} at {where}column {error.colno}"
+            if error.msg == "Extra data":
+                reason += "; each request must start on a new line"
+    except jsontext.NestedTooDeeplyError:
+        reason = "nested too deeply"
     except ValueError as error:
         reason = f"not JSON: {error}"
     last = start + data.count(b"\n")

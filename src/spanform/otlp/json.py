@@ -39,6 +39,8 @@ def parse_request(signal: Signal, data: bytes | JsonObject) -> Request:
     try:
         # A string that was cut inside a character must not cost the whole request.
         value = jsontext.loads(data.decode("utf-8-sig", "replace")) if isinstance(data, bytes) else data
+    except jsontext.NestedTooDeeplyError:
+        raise InvalidJson("nested too deeply") from None
     except ValueError as error:
         raise InvalidJson(f"not JSON: {error}") from None
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from spanform.config.exporters import ExporterConfig
-from spanform.otlp.files import STDIN, BadLine, FileRequest, read_requests
+from spanform.otlp.files import BadLine, FileRequest, read_requests
 from spanform.otlp.signals import Signal, count_items
 from spanform.policy import Policy
 from spanform.service.delivery.route import Route
@@ -25,15 +25,16 @@ _PATIENCE: Final = 5.0  # seconds of retrying for each request
 
 async def replay(files: Sequence[Path], name: str, config: ExporterConfig) -> bool:
     """Whether everything arrived. Problems go to standard error. Raises OSError for a file."""
-    for path in files:
-        if str(path) != STDIN and not path.is_fifo():
-            path.open("rb").close()  # a mistyped name stops us before anything is sent
     logging.disable(logging.WARNING)  # single attempts are of no interest here
     sent: Counter[Signal] = Counter()
+    left_out: Counter[Signal] = Counter()
     complete = True
     async with aclosing(Route(name, config, Policy(), _run_here, Metrics())) as route:
         try:
             for found in (found for path in files for found in read_requests(path)):
+                if isinstance(found, FileRequest) and found.signal not in route.signals:
+                    left_out += Counter({found.signal: count_items(found.request)})
+                    continue
                 problems = [str(found)] if isinstance(found, BadLine) else await _send(route, found, sent)
                 for problem in problems:
                     complete = False
@@ -41,14 +42,19 @@ async def replay(files: Sequence[Path], name: str, config: ExporterConfig) -> bo
         except Failure as failure:
             complete = False
             print(f"spanform: cannot send to {route.exporter.destination}: {failure}", file=sys.stderr)
-    counts = ", ".join(f"{n} {ITEMS[signal].replace('_', ' ')[: -1 if n == 1 else None]}" for signal, n in sent.items())
-    print(f"Sent {counts or 'nothing'} to {route.exporter.destination}")
+    if left_out:
+        print(f"spanform: left out {_in_words(left_out)}; a base URL takes every signal", file=sys.stderr)
+    print(f"Sent {_in_words(sent) or 'nothing'} to {route.exporter.destination}")
     return complete
+
+
+def _in_words(counts: Counter[Signal]) -> str:
+    return ", ".join(f"{n} {ITEMS[signal].replace('_', ' ')[: -1 if n == 1 else None]}" for signal, n in counts.items())
 
 
 async def _send(route: Route, found: FileRequest, sent: Counter[Signal]) -> list[str]:
     items = count_items(found.request)
-    if not items or found.signal not in route.signals:
+    if not items:
         return []
     batch = Batch(found.signal, found.request.SerializeToString(), PROTOBUF, items, {})
     rejections = await route.deliver(batch, Deadline(retry_until=time.monotonic() + _PATIENCE))

@@ -28,12 +28,14 @@ def print_traces(console: Console, traces: Sequence[Trace], *, explain: bool = F
         numbers = {row.span: number for number, row in enumerate(trace.rows, 1)}
         # In order of their ends, an agent's summary comes after the calls that it sums up.
         for span in sorted(trace.spans, key=lambda span: (span.end, -span.start)):
-            lines = story.news(span) + (list(_explanation(span)) if explain else [])
-            if lines:
+            news = story.news(span)
+            if news or explain:
                 console.print()
                 console.print(Text.assemble((f"{numbers[span]} ", "dim"), _name(span, f"bold {_style(span)}")))
-            for label, text in lines:
+            for label, text in news:
                 print_labelled(console, label, text)
+            for label, text in _explanation(span) if explain else ():
+                print_labelled(console, label, text, whole_words=True)
         console.print()
     if models := spend_by_model(traces):
         console.print(_totals(models))

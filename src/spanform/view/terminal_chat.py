@@ -1,5 +1,6 @@
 """Conversations in the terminal. Each request repeats the history before it, which is printed only once."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Final
 
@@ -25,7 +26,7 @@ def safe(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def print_labelled(console: Console, label: Text, text: Text) -> None:
+def print_labelled(console: Console, label: Text, text: Text, *, whole_words: bool = False) -> None:
     margin = Text.assemble("  ", label, " ")
     if margin.cell_len > _GUTTER:
         console.print(margin)
@@ -35,7 +36,10 @@ def print_labelled(console: Console, label: Text, text: Text) -> None:
         console.print(margin, end="")
         console.file.write(text.plain.replace("\n", "\n" + " " * _GUTTER) + "\n")
         return
-    lines = text.wrap(console, max(console.width - _GUTTER, 20), overflow="fold")
+    width = max(console.width - _GUTTER, 20)
+    if whole_words:  # a long key runs over the edge, so that it can be searched for and copied
+        text = Text(textwrap.fill(text.plain, width, break_long_words=False, break_on_hyphens=False))
+    lines = text.wrap(console, width, overflow="ignore" if whole_words else "fold")
     for line in lines:
         line.rstrip()
     console.print(Text.assemble(margin, Text("\n" + " " * _GUTTER).join(lines)), soft_wrap=True)

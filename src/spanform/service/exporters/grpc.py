@@ -54,6 +54,7 @@ def _open_channel(config: GrpcExporterConfig) -> grpc.aio.Channel:
         ("grpc.primary_user_agent", f"spanform/{version('spanform')}"),
         ("grpc.max_receive_message_length", MAX_RESPONSE_SIZE),
         ("grpc.enable_retries", 0),
+        ("grpc.enable_http_proxy", int(not config.address.is_loopback)),  # as in Go: a proxy's loopback is not ours
         # By default a channel may stay away for two minutes from a backend that is back.
         ("grpc.initial_reconnect_backoff_ms", 100),
         ("grpc.max_reconnect_backoff_ms", 1000),

@@ -82,6 +82,8 @@ def _describe(error: Exception) -> str:
         return f"failed to connect: {error.strerror}"
     if isinstance(error, aiohttp.ClientConnectorError) and error.errno:
         return f"failed to connect: {os.strerror(error.errno)}"
+    if type(error) is aiohttp.ClientResponseError:
+        return "the answer is not HTTP/1.1; is this a gRPC port?"
     return f"the connection failed: {type(error).__name__}"
 
 
