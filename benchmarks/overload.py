@@ -43,7 +43,7 @@ class Case(NamedTuple):
 # Where the service is as quick as the sender, only a slow backend lets two cores offer ten times the load.
 CASES = (
     Case("single", "gRPC", backend="slow"),
-    Case("mixed", "gRPC"),
+    Case("mixed", "gRPC", backend="slow"),
     Case("genai", "gRPC"),
     Case("genai", "HTTP with gzip"),
     Case("plain", "gRPC", batches=64, backend="slow"),
