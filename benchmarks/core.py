@@ -13,11 +13,11 @@ from benchmarks.floor import floor
 from benchmarks.resources import peak_memory
 from benchmarks.spans import histories
 from benchmarks.workloads import Workload
-from spanform.enrich.settings import EnrichSettings
 from spanform.pipeline import Processed, process
 from spanform.policy import Policy
+from spanform.settings import CoreSettings
 
-_SETTINGS, _POLICIES = EnrichSettings(), [Policy()]
+_SETTINGS, _POLICIES = CoreSettings(), [Policy()]
 _SPANS_PER_ROUND = 2048
 _HISTORIES = 32
 

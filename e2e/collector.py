@@ -6,7 +6,7 @@ import grpc
 
 from e2e import tools
 from e2e.programs import Program, free_address, free_port
-from spanform.otlp.files import parse_lines
+from spanform.files.requests import parse_lines
 from spanform.otlp.values import attributes
 from spanform.service.protocol import SERVICES
 from tests.support.service import signal_of, wait_until

@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 from e2e.programs import ROOT, run
-from spanform.otlp.files import read_requests
+from spanform.files.requests import read_requests
 from spanform.otlp.json import parse_request
 from tests.corpus.score import case_request
 

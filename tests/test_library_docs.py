@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import spanform
-from spanform.extraction.emitters import EMITTERS
-from spanform.extraction.reading import read_span
-from spanform.extraction.registry import Registry
+from spanform.emitters.precedence import EMITTERS
 from spanform.otlp.span import Scope, Span
+from spanform.read.registry import Registry
+from spanform.read.span import read_span
 from tests.support.normalized import call, sent
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -29,7 +29,7 @@ def test_the_whole_public_api_is_documented():
 
 
 def test_the_example_dialect_reads_its_block():
-    read = run_examples("extending.md")["CONVENTION"].typed_blocks["acme_call"]
+    read = run_examples("extending.md")["DIALECT"].typed_blocks["acme_call"]
     [part] = read({"type": "acme_call", "ref": "c1", "tool": "tide", "with": '{"a": 1}', "try": 2})
     assert part.to_dict() == call("c1", "tide", {"a": 1}, "acme_call", meta={"try": 2})
 

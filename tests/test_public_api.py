@@ -24,11 +24,11 @@ def loaded_by(code):
 
 def test_the_library_loads_neither_grpc_nor_the_service():
     loaded = loaded_by("from spanform import *")
-    assert "spanform.normalizer" in loaded
+    assert "spanform.dialects.core.normalize" in loaded
     assert loaded.isdisjoint({"grpc", "aiohttp", "pydantic", "google.protobuf", "spanform.service"})
 
 
 def test_the_command_line_starts_without_the_core():
     loaded = loaded_by("import spanform.cli")
     assert "typer" in loaded
-    assert loaded.isdisjoint({"grpc", "pydantic", "google.protobuf", "spanform.extraction"})
+    assert loaded.isdisjoint({"grpc", "pydantic", "google.protobuf", "spanform.read"})

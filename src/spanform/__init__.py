@@ -4,12 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spanform.extraction.library import normalize_io as normalize_io
+    from spanform.library import normalize_io as normalize_io
     from spanform.model import NormalizedIO as NormalizedIO
     from spanform.model import Usage as Usage
-    from spanform.projections.chatml import to_chatml as to_chatml
-    from spanform.projections.eval_record import to_eval_record as to_eval_record
-    from spanform.projections.tool_columns import to_tool_columns as to_tool_columns
     from spanform.usage.errors import AmbiguousUsageError as AmbiguousUsageError
     from spanform.usage.errors import InvalidCountError as InvalidCountError
     from spanform.usage.errors import MissingModelError as MissingModelError
@@ -18,14 +15,17 @@ if TYPE_CHECKING:
     from spanform.usage.errors import UsageError as UsageError
     from spanform.usage.responses import normalize_usage as normalize_usage
     from spanform.usage.responses import normalize_usage_many as normalize_usage_many
+    from spanform.write.records.chatml import to_chatml as to_chatml
+    from spanform.write.records.eval_record import to_eval_record as to_eval_record
+    from spanform.write.records.tool_columns import to_tool_columns as to_tool_columns
 
 # Each name loads on first use, so that the command line starts without the whole core.
 _MODULES = {
-    "normalize_io": "extraction.library",
+    "normalize_io": "library",
     "NormalizedIO": "model",
-    "to_chatml": "projections.chatml",
-    "to_eval_record": "projections.eval_record",
-    "to_tool_columns": "projections.tool_columns",
+    "to_chatml": "write.records.chatml",
+    "to_eval_record": "write.records.eval_record",
+    "to_tool_columns": "write.records.tool_columns",
     "normalize_usage": "usage.responses",
     "normalize_usage_many": "usage.responses",
     "Usage": "model",

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-from spanform.enrich.logs import ContentRecord, JoinedLogs, content_records
-from spanform.enrich.request import Enrichment
-from spanform.enrich.settings import EnrichSettings, registry_for
-from spanform.enrich.tally import Tally
+from spanform.ledger.tally import Tally
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
 from spanform.policy import Policy, apply_policy, redact_labels
+from spanform.read.logs import ContentRecord, JoinedLogs, content_records
+from spanform.read.request import Enrichment
+from spanform.settings import CoreSettings, registry_for
 
 
 class Output(NamedTuple):
@@ -28,7 +28,7 @@ class Processed:
 
 
 def process(
-    signal: Signal, payload: bytes, settings: EnrichSettings, policies: Sequence[Policy], logs: JoinedLogs
+    signal: Signal, payload: bytes, settings: CoreSettings, policies: Sequence[Policy], logs: JoinedLogs
 ) -> Processed:
     """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError."""
     if signal == "traces":
@@ -43,9 +43,7 @@ def process(
     return processed
 
 
-def _process_traces(
-    payload: bytes, settings: EnrichSettings, policies: Sequence[Policy], logs: JoinedLogs
-) -> Processed:
+def _process_traces(payload: bytes, settings: CoreSettings, policies: Sequence[Policy], logs: JoinedLogs) -> Processed:
     enrichment = Enrichment(payload, settings, logs)
     items = enrichment.span_count
     written = {keep: enrichment.encode(keep) for keep in {policy.keep for policy in policies}}

@@ -19,7 +19,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
-from spanform.otlp.files import read_requests
+from spanform.files.requests import read_requests
 from spanform.otlp.values import attributes, key_values
 from tests.support.service import SPANFORM, Backend, Reply, Service, free_port, is_alive, request_of, wait_until
 

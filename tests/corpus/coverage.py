@@ -6,10 +6,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from spanform.cli._batch import Batch, Result
-from spanform.enrich.settings import EnrichSettings
 from spanform.otlp.json import to_json
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.policy import Policy
+from spanform.settings import CoreSettings
 from tests.corpus import score
 
 CAPTURES = sorted((score.PUBLIC / "captures").glob("*.jsonl"))
@@ -70,7 +70,7 @@ class Fact(NamedTuple):
 
 @cache
 def forwarded(path):
-    batch = Batch([path], EnrichSettings(), Policy(), progress=False)
+    batch = Batch([path], CoreSettings(), Policy(), progress=False)
     results = [result for result in batch if result.signal == "traces"]
     lines = [to_json(REQUEST_TYPES["traces"].FromString(result.after)).decode() for result in results]
     return Forwarded(results, score.read_spans("\n".join(lines), with_logs=False))

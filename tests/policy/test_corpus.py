@@ -5,11 +5,11 @@ from collections import defaultdict
 
 import pytest
 
-from spanform.enrich.settings import EnrichSettings
 from spanform.otlp.values import attributes
 from spanform.pipeline import process
 from spanform.policy import Limits, Policy, Redaction, apply_policy
 from spanform.policy.detectors import DETECTORS
+from spanform.settings import CoreSettings
 from tests.support.content import ANCHORS, CAPTURES, CORPUS, MARKER, leaks, marked_requests, spans_in
 from tests.support.messages import assert_valid_messages
 
@@ -73,7 +73,7 @@ def assert_nothing_leaks(exported):
 
 @pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: path.stem)
 def test_capture(capture):
-    exported = export(capture, EnrichSettings())
+    exported = export(capture, CoreSettings())
     # Only a capture without any content has nowhere to put the marker.
     assert leaks(joined(exported["full, originals"])) == any(word in capture.read_text() for word in ANCHORS)
     assert_nothing_leaks(exported)
@@ -106,4 +106,4 @@ def test_capture(capture):
 
 @pytest.mark.parametrize("capture", CAPTURES, ids=lambda path: path.stem)
 def test_capture_that_is_only_observed(capture):
-    assert_nothing_leaks(export(capture, EnrichSettings(observe=True)))
+    assert_nothing_leaks(export(capture, CoreSettings(observe=True)))

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanform.enrich.settings import EnrichSettings
-from spanform.extraction.sources import UserSource
+from spanform.emitters.configured import UserSource
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.otlp.values import attributes
 from spanform.pipeline import process
 from spanform.policy import WARNINGS, Limits, Policy, Redaction, apply_policy
 from spanform.policy.detectors import DETECTORS
 from spanform.policy.scrubber import Scrubber
+from spanform.settings import CoreSettings
 from tests.support.content import CHAT, MARKER, ODD_SPANS, conversation, leaks, span_of, spans_in, traces_of
 
 REDACTED = Policy(redaction=Redaction(("email",)))
@@ -35,7 +35,7 @@ def restricted(span, policy, **options):
 def test_nothing_bypasses_the_policy(case, policy):
     payload = traces_of(ODD_SPANS[case]).SerializeToString()
     assert leaks(payload)
-    [(output, items)] = process("traces", payload, EnrichSettings(), [policy], {}).outputs
+    [(output, items)] = process("traces", payload, CoreSettings(), [policy], {}).outputs
     assert not leaks(output)
     assert items == len(spans_in(output)) == 1
     assert not leaks(restricted(ODD_SPANS[case], policy).SerializeToString())
@@ -132,7 +132,7 @@ def test_a_span_leaves_bare_if_redaction_itself_breaks(monkeypatch):
 
 
 def forwarded(span, policy, **settings):
-    processed = process("traces", traces_of(span).SerializeToString(), EnrichSettings(**settings), [policy], {})
+    processed = process("traces", traces_of(span).SerializeToString(), CoreSettings(**settings), [policy], {})
     return attributes(spans_in(processed.outputs[0].payload)[0].attributes), processed.tally
 
 
@@ -140,9 +140,9 @@ def forwarded(span, policy, **settings):
 @pytest.mark.parametrize("reason", ["error", "limit"])
 def test_a_span_that_normalization_gave_up_on_leaves_without_content(monkeypatch, reason):
     if reason == "error":
-        monkeypatch.setattr("spanform.enrich.request.rewrite_span", lambda *_: 1 / 0)
+        monkeypatch.setattr("spanform.read.request.rewrite_span", lambda *_: 1 / 0)
     else:
-        monkeypatch.setattr("spanform.enrich.request.MAX_SPAN_BYTES", 100)
+        monkeypatch.setattr("spanform.read.request.MAX_SPAN_BYTES", 100)
     span = span_of(CHAT | USAGE | {"gen_ai.input.messages": conversation(f"Hello {MARKER}")})
     values, tally = forwarded(span, REDACTED)
     assert tally.failed == {reason: 1}
@@ -165,7 +165,7 @@ def test_a_string_cut_in_the_middle_of_a_character_is_redacted_all_the_same():
 
 def test_metric_labels_are_redacted_and_their_totals_added_up():
     spans = [span_of(CHAT | USAGE | {"gen_ai.request.model": f"{n}@example.com"}, number=n) for n in (1, 2)]
-    tally = process("traces", traces_of(*spans).SerializeToString(), EnrichSettings(), [Policy(), REDACTED], {}).tally
+    tally = process("traces", traces_of(*spans).SerializeToString(), CoreSettings(), [Policy(), REDACTED], {}).tally
     [(key, totals)] = tally.calls.items()
     assert (key.model, totals.input_tokens, len(totals.durations)) == ("[EMAIL]", 24, 2)
 
@@ -213,7 +213,7 @@ def test_media_is_replaced_in_every_copy(limits):
         }
     )
     policy = Policy(keep=("*",), limits=limits)
-    [(payload, _)] = process("traces", traces_of(span).SerializeToString(), EnrichSettings(), [policy], {}).outputs
+    [(payload, _)] = process("traces", traces_of(span).SerializeToString(), CoreSettings(), [policy], {}).outputs
 
     values = attributes(spans_in(payload)[0].attributes)
     [part] = json.loads(values["gen_ai.input.messages"])[0]["parts"]

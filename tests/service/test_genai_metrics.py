@@ -1,7 +1,7 @@
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from spanform.enrich.tally import CallKey, CallTotals, Tally
+from spanform.ledger.tally import CallKey, CallTotals, Tally
 from spanform.service.genai_metrics import GenAiMetrics
 
 KEY = CallKey("shop", "openai", "gpt-4o", "chat")

@@ -7,7 +7,7 @@ import grpc
 import psutil
 import pytest
 
-from spanform.otlp.files import read_requests
+from spanform.files.requests import read_requests
 from spanform.otlp.values import attributes, key_values
 from tests.support.service import Backend, Reply, Service, request_of
 

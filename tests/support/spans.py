@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 import spanform
-from spanform.enrich.settings import EnrichSettings
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.otlp.values import any_value, attributes, key_values
 from spanform.pipeline import process
 from spanform.policy import Policy
+from spanform.settings import CoreSettings
 
 INTERNAL, CLIENT = 1, 3
 EPOCH = 1_790_000_000  # seconds
@@ -103,7 +103,7 @@ def spans_of(request):
 
 def enrich(payload, settings=None, keep=(), logs=None):
     """The forwarded bytes, and the tally."""
-    processed = process("traces", payload, settings or EnrichSettings(), [Policy(keep=keep)], logs or {})
+    processed = process("traces", payload, settings or CoreSettings(), [Policy(keep=keep)], logs or {})
     return processed.outputs[0].payload, processed.tally
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from spanform.enrich.settings import EnrichSettings
 from spanform.otlp.json import to_json
 from spanform.otlp.values import key_values
 from spanform.policy import Policy
+from spanform.settings import CoreSettings
 from spanform.view.reading import read_spans
 from spanform.view.traces import group_traces
 from tests.support.content import traces_of
@@ -103,7 +103,7 @@ def hostile_spans(bait):
 
 def traces(*spans, policy=None):
     payload = traces_of(*spans).SerializeToString()
-    return group_traces(read_spans(payload, {}, EnrichSettings(), policy or Policy()))
+    return group_traces(read_spans(payload, {}, CoreSettings(), policy or Policy()))
 
 
 def save(path, *spans):

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.console import Console
 
-from spanform.enrich.logs import content_records
-from spanform.enrich.settings import EnrichSettings
 from spanform.policy import Policy, Redaction
+from spanform.read.logs import content_records
+from spanform.settings import CoreSettings
 from spanform.view.page import saved_page
 from spanform.view.reading import read_spans
 from spanform.view.terminal import print_traces
@@ -30,7 +30,7 @@ def read(capture, policy):
             for found in content_records(request):
                 logs[found.origin.key].append(found.record)
         elif signal == "traces":
-            spans += read_spans(request.SerializeToString(), logs, EnrichSettings(), policy)
+            spans += read_spans(request.SerializeToString(), logs, CoreSettings(), policy)
     return group_traces(spans)
 
 
@@ -103,5 +103,5 @@ def test_deeply_nested_json_can_be_shown(key, depth):
 @pytest.mark.parametrize("policy", [Policy(), REDACTING])
 def test_text_that_is_not_utf8_is_mended(policy):
     payload = traces_of(span(1, {"note": "cut é"})).SerializeToString().replace("é".encode(), b"\xc3!")
-    (shown,) = read_spans(payload, {}, EnrichSettings(), policy)
+    (shown,) = read_spans(payload, {}, CoreSettings(), policy)
     assert shown.after.attributes == {"note": "cut \ufffd!"}

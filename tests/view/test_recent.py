@@ -1,7 +1,7 @@
 import re
 
-from spanform.enrich.settings import EnrichSettings
 from spanform.policy import Policy
+from spanform.settings import CoreSettings
 from spanform.view.recent import Latest, Received, RecentTraces
 from tests.support.content import traces_of
 from tests.support.view import chat, say, span
@@ -12,7 +12,7 @@ def received(*spans):
 
 
 def recent(max_traces=10, max_size=10**6, policy=None):
-    return RecentTraces(EnrichSettings(), policy or Policy(), max_traces, max_size)
+    return RecentTraces(CoreSettings(), policy or Policy(), max_traces, max_size)
 
 
 def listed(traces, *news, query=""):

@@ -16,14 +16,14 @@ from rich.console import Console
 from rich.progress import Progress
 
 from spanform.cli._streams import file_size
-from spanform.enrich.logs import JoinedLogs, content_records
-from spanform.enrich.settings import EnrichSettings
-from spanform.enrich.tally import Tally
-from spanform.otlp.files import BadLine, FileRequest, open_input, parse_lines, read_requests
+from spanform.files.requests import BadLine, FileRequest, open_input, parse_lines, read_requests
+from spanform.ledger.tally import Tally
 from spanform.otlp.signals import Request, Signal
 from spanform.pipeline import process
 from spanform.policy import Policy
-from spanform.service.log_content import LOGGING_SCOPES, numbered
+from spanform.read.logs import JoinedLogs, content_records
+from spanform.service.log_join.repeats import LOGGING_SCOPES, numbered
+from spanform.settings import CoreSettings
 
 
 class Result(NamedTuple):
@@ -43,7 +43,7 @@ class Batch:
     may still come; from there on they wait in a temporary file for the end of the input.
     """
 
-    def __init__(self, paths: list[Path], settings: EnrichSettings, policy: Policy, *, progress: bool = True) -> None:
+    def __init__(self, paths: list[Path], settings: CoreSettings, policy: Policy, *, progress: bool = True) -> None:
         self.bad_lines = 0
         self._paths = paths
         self._settings = settings

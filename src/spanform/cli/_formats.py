@@ -5,15 +5,15 @@ from typing import Final
 
 from spanform import jsontext
 from spanform.cli._batch import Result
-from spanform.enrich.explain import SpanReading, explain
-from spanform.enrich.settings import EnrichSettings
 from spanform.jsontext import JsonObject
 from spanform.otlp.json import to_json
 from spanform.otlp.signals import REQUEST_TYPES
+from spanform.outcomes import SpanReading, explain
 from spanform.policy import Policy
-from spanform.projections.chatml import to_chatml
-from spanform.projections.eval_record import to_eval_record
-from spanform.projections.tool_columns import to_tool_columns
+from spanform.settings import CoreSettings
+from spanform.write.records.chatml import to_chatml
+from spanform.write.records.eval_record import to_eval_record
+from spanform.write.records.tool_columns import to_tool_columns
 
 _PROJECTIONS: Final[dict[str, Callable[[SpanReading], JsonObject]]] = {
     "io": lambda span: span.io.to_dict(),
@@ -23,7 +23,7 @@ _PROJECTIONS: Final[dict[str, Callable[[SpanReading], JsonObject]]] = {
 }
 
 
-def lines(result: Result, format: str, settings: EnrichSettings, policy: Policy) -> Iterator[bytes]:
+def lines(result: Result, format: str, settings: CoreSettings, policy: Policy) -> Iterator[bytes]:
     if format == "otlp":
         if result.after:
             yield to_json(REQUEST_TYPES[result.signal].FromString(result.after))

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from spanform.cli._streams import fail
-from spanform.enrich.settings import EnrichSettings
 from spanform.policy import Policy
+from spanform.settings import CoreSettings
 
 
-def load_settings(path: Path | None, exporter: str | None = None) -> tuple[EnrichSettings, Policy]:
+def load_settings(path: Path | None, exporter: str | None = None) -> tuple[CoreSettings, Policy]:
     """The settings, and the policy of the top level or of one exporter. A bad file ends the command."""
     if path is None:
         if exporter:
             fail("--exporter needs --config")
-        return EnrichSettings(), Policy()
+        return CoreSettings(), Policy()
 
     from spanform.config import ConfigError, load_config
 
@@ -22,4 +22,4 @@ def load_settings(path: Path | None, exporter: str | None = None) -> tuple[Enric
         fail(str(error))
     if exporter and exporter not in config.exporters:
         fail(f"{path} has no exporter {exporter}; it has {', '.join(config.exporters) or 'none'}")
-    return config.enrich_settings(), config.policy(config.exporters[exporter] if exporter else None)
+    return config.core_settings(), config.policy(config.exporters[exporter] if exporter else None)

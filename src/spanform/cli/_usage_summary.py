@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from spanform.jsontext import JsonObject
+from spanform.ledger.prices.book import PriceBook
 from spanform.model import Usage
-from spanform.usage.prices import PriceBook
 
 _COUNTS = {
     "Input": "input_tokens",

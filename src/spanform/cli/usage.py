@@ -43,7 +43,7 @@ def usage(
             print(f"record {error.index}: {error.message}", file=sys.stderr)
         if summary:
             from spanform.cli._usage_summary import print_summary
-            from spanform.usage.prices import PriceBook
+            from spanform.ledger.prices.book import PriceBook
 
             failed = {error.index for error in batch.errors}
             good = (response for index, response in enumerate(responses) if index not in failed)

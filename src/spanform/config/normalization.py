@@ -5,9 +5,9 @@ from typing import Annotated, Final, Literal, Self
 from pydantic import Field, model_validator
 
 from spanform.config.base import Section
-from spanform.enrich.settings import EnrichSettings
-from spanform.extraction.sources import UserSource
-from spanform.usage.prices import Price
+from spanform.emitters.configured import UserSource
+from spanform.ledger.prices.book import Price
+from spanform.settings import CoreSettings
 
 _Name = Annotated[str, Field(min_length=1)]
 _Dollars = Annotated[float, Field(ge=0)]
@@ -132,8 +132,8 @@ class NormalizationConfig(Section):
             raise ValueError(f"two sources are named {repeated}")
         return self
 
-    def enrich_settings(self) -> EnrichSettings:
-        return EnrichSettings(
+    def core_settings(self) -> CoreSettings:
+        return CoreSettings(
             include=tuple(self.include.services),
             exclude=tuple(self.exclude.services),
             observe=self.mode == "observe",

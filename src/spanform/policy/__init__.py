@@ -6,14 +6,14 @@ from typing import Final
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from spanform.extraction.registry import BUILT_IN, Registry
-from spanform.otlp.mend import parse_mending
 from spanform.otlp.signals import Signal, count_items
+from spanform.otlp.utf8 import parse_replacing
 from spanform.policy import markers
 from spanform.policy.labels import redact_labels
 from spanform.policy.logs import restrict_logs
 from spanform.policy.settings import Limits, Policy, Redaction
 from spanform.policy.spans import restrict_spans
+from spanform.read.registry import BUILT_IN, Registry
 
 __all__ = ["WARNINGS", "Limits", "Policy", "Redaction", "apply_policy", "redact_labels"]
 
@@ -40,7 +40,7 @@ def apply_policy(
     """
     if not policy.restricts_content or signal == "metrics":
         return payload, items
-    request = parse_mending(signal, payload)
+    request = parse_replacing(signal, payload)
     before = request.SerializeToString()  # other encoders spell the same request differently
     if isinstance(request, ExportTraceServiceRequest):
         restrict_spans(request, policy, unread, registry)

@@ -10,7 +10,6 @@ from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from google.protobuf.message import Message
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 
-from spanform.extraction.registry import BUILT_IN, Registry
 from spanform.jsontext import Json
 from spanform.policy import trees
 from spanform.policy.allowed import matcher, without_content
@@ -18,6 +17,7 @@ from spanform.policy.markers import MEDIA_REPLACED, SHORTENED
 from spanform.policy.media import replace_media
 from spanform.policy.settings import Limits, Policy
 from spanform.policy.shorten import limit_attribute, limit_parts, stored_size
+from spanform.read.registry import BUILT_IN, Registry
 
 if TYPE_CHECKING:
     from spanform.policy.redaction import Redactor

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import fields
 
-from spanform.enrich.tally import CallKey, CallTotals
+from spanform.ledger.tally import CallKey, CallTotals
 from spanform.policy.attributes import AttributeRules
 from spanform.policy.settings import Policy
 

@@ -5,14 +5,14 @@ from typing import Final
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
-from spanform.extraction import is_content_event
-from spanform.extraction.registry import Registry
 from spanform.jsontext import JsonObject, dumps
 from spanform.policy import trees
 from spanform.policy.allowed import without_content
 from spanform.policy.attributes import AttributeRules, get
 from spanform.policy.markers import WITHHELD
 from spanform.policy.settings import Policy
+from spanform.read import is_content_event
+from spanform.read.registry import Registry
 
 # Their ordinary log lines quote prompts, requests and tool arguments, mostly at debug level.
 _LLM_LIBRARIES: Final = (

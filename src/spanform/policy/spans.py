@@ -10,14 +10,14 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from spanform.enrich.detect import is_genai
-from spanform.extraction import is_content_event
-from spanform.extraction.registry import Registry
 from spanform.policy import trees
 from spanform.policy.allowed import is_code_name
 from spanform.policy.attributes import WARNINGS_KEY, AttributeRules, Attributes, get, put, retain
 from spanform.policy.markers import REMOVED, WITHHELD
 from spanform.policy.settings import Policy
+from spanform.read import is_content_event
+from spanform.read.detect import is_genai
+from spanform.read.registry import Registry
 
 # An address can be spread over several of these events, so that no single one can be checked.
 _STREAM_EVENT: Final = re.compile(r"(?i)chunk|delta|new_token")

@@ -14,7 +14,7 @@ from spanform.config.exporters import ExporterConfig
 from spanform.config.network import Address
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.service import log
-from spanform.service.admin import admin_app
+from spanform.service.admin.routes import admin_app
 from spanform.service.delivery.route import Route
 from spanform.service.listener import Listener
 from spanform.service.memory import settle_memory
@@ -90,7 +90,7 @@ def _listen(config: Config) -> dict[str, Listener]:
 
 
 def _add_live_page(admin: web.Application, config: Config, addresses: dict[str, Address]) -> Observer:
-    from spanform.service.ui import LivePage  # templates and Markdown are loaded only by those who use them
+    from spanform.service.admin.ui import LivePage  # templates and Markdown are loaded only by those who use them
 
     page = LivePage(config, *_entry_point(config, addresses))
     page.add_to(admin)
@@ -110,7 +110,7 @@ def _preparer(config: Config, routes: list[Route]) -> Preparer:
         kind: [Target(route.policy, route.encoding) for route in routes if kind in route.signals]
         for kind in REQUEST_TYPES
     }
-    return Preparer(config.enrich_settings(), targets, return_payload=config.ui.enabled)
+    return Preparer(config.core_settings(), targets, return_payload=config.ui.enabled)
 
 
 def _receivers(

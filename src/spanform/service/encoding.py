@@ -9,8 +9,8 @@ from typing import Any, Final, Literal, NamedTuple
 from google.protobuf.message import DecodeError
 
 from spanform.otlp.json import InvalidJson, parse_request, to_json
-from spanform.otlp.mend import parse_mending
 from spanform.otlp.signals import REQUEST_TYPES, Request, Signal, count_items
+from spanform.otlp.utf8 import parse_replacing
 from spanform.service.console import console_lines
 from spanform.service.failure import Failure
 
@@ -58,7 +58,7 @@ def encode(signal: Signal, payload: bytes, encoding: Encoding) -> bytes:
 
 def parse(signal: Signal, payload: bytes) -> Request:
     try:
-        return parse_mending(signal, payload)
+        return parse_replacing(signal, payload)
     except DecodeError:
         raise not_protobuf(signal) from None
 

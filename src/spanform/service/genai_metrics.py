@@ -11,7 +11,7 @@ from typing import Final
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from spanform.enrich.tally import CallKey, CallTotals, Tally
+from spanform.ledger.tally import CallKey, CallTotals, Tally
 
 _BUCKETS: Final = tuple(0.01 * 2**step for step in range(14))  # those of `gen_ai.client.operation.duration`
 _FINISH_REASONS: Final = frozenset({"stop", "length", "tool_call", "content_filter", "error", "unknown"})

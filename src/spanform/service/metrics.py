@@ -5,10 +5,10 @@ from typing import Final
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
-from spanform.enrich.tally import Tally
+from spanform.ledger.prices.book import DATA_DATE
+from spanform.ledger.tally import Tally
 from spanform.otlp.signals import Signal
 from spanform.service import log
-from spanform.usage.prices import DATA_DATE
 
 ITEMS: Final[dict[Signal, str]] = {"traces": "spans", "logs": "log_records", "metrics": "data_points"}
 

@@ -8,8 +8,8 @@ from typing import Any, Final, NamedTuple
 
 from spanform.config import Config
 from spanform.config.base import MIB
-from spanform.enrich.logs import JoinedLogs
 from spanform.otlp.signals import REQUEST_TYPES, Signal
+from spanform.read.logs import JoinedLogs
 from spanform.service.admission import Budget, Ticket, overloaded
 from spanform.service.delivery.fanout import Shipment, fan_out
 from spanform.service.delivery.route import Route
@@ -18,7 +18,7 @@ from spanform.service.encoding import PROTOBUF
 from spanform.service.exporters.base import Batch, Headers, Rejection
 from spanform.service.failure import Failure
 from spanform.service.genai_metrics import GenAiMetrics
-from spanform.service.join import LogJoin
+from spanform.service.log_join.join import LogJoin
 from spanform.service.metrics import Metrics
 from spanform.service.workers.job import Body, Prepared, read_span_keys
 from spanform.service.workers.pool import WorkerPool

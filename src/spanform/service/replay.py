@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from spanform.config.exporters import ExporterConfig
-from spanform.otlp.files import BadLine, FileRequest, read_requests
+from spanform.files.requests import BadLine, FileRequest, read_requests
 from spanform.otlp.signals import Signal, count_items
 from spanform.policy import Policy
 from spanform.service.delivery.route import Route

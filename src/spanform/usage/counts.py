@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from spanform.dialects.core.fields import dig
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.normalizer.fields import dig
 from spanform.usage.errors import InvalidCountError
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple, cast
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
-from spanform.enrich.explain import explain
-from spanform.enrich.logs import JoinedLogs
-from spanform.enrich.settings import EnrichSettings
 from spanform.jsontext import to_text
-from spanform.otlp.mend import parse_mending
+from spanform.otlp.utf8 import parse_replacing
 from spanform.otlp.values import attributes
+from spanform.outcomes import explain
 from spanform.pipeline import process
 from spanform.policy import Policy
+from spanform.read.logs import JoinedLogs
+from spanform.settings import CoreSettings
 from spanform.view.spans import Event, Recorded, SpanView
 
 
@@ -24,7 +24,7 @@ class _Sent(NamedTuple):
     scope: str
 
 
-def read_spans(payload: bytes, logs: JoinedLogs, settings: EnrichSettings, policy: Policy) -> list[SpanView]:
+def read_spans(payload: bytes, logs: JoinedLogs, settings: CoreSettings, policy: Policy) -> list[SpanView]:
     """The spans as they are forwarded under the policy, each beside what came in under the same policy."""
 
     def sent_on(*, observe: bool) -> bytes:
@@ -65,7 +65,7 @@ def read_spans(payload: bytes, logs: JoinedLogs, settings: EnrichSettings, polic
 
 
 def _spans(payload: bytes) -> Iterator[_Sent]:
-    request = cast(ExportTraceServiceRequest, parse_mending("traces", payload))
+    request = cast(ExportTraceServiceRequest, parse_replacing("traces", payload))
     for resource in request.resource_spans:
         service = to_text(attributes(resource.resource.attributes).get("service.name", ""))
         for scope in resource.scope_spans:

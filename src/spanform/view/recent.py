@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final, Generic, NamedTuple, Protocol, TypeVar
 
-from spanform.enrich.logs import JoinedLogs
-from spanform.enrich.settings import EnrichSettings
 from spanform.otlp.wire import span_keys
 from spanform.policy import Policy
+from spanform.read.logs import JoinedLogs
+from spanform.settings import CoreSettings
 from spanform.view import page
 from spanform.view.reading import read_spans
 from spanform.view.spans import SpanView
@@ -70,7 +70,7 @@ class _Held:
 
 
 class RecentTraces:
-    def __init__(self, settings: EnrichSettings, policy: Policy, max_traces: int, max_size: int) -> None:
+    def __init__(self, settings: CoreSettings, policy: Policy, max_traces: int, max_size: int) -> None:
         self._settings = settings
         self._policy = policy
         self._max_traces = max_traces

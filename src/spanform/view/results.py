@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from spanform.jsontext import Json, decode
-from spanform.projections.compact import compact_json
 from spanform.view.spans import SpanView
 from spanform.view.transcript import Call, Turn, pieces
+from spanform.write.records.compact import compact_json
 
 _Key = tuple[str, ...]
 

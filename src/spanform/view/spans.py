@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from spanform.enrich.warnings import EXPLANATIONS
+from spanform.dialects.core.normalize import normalize
 from spanform.jsontext import Json, JsonObject, decode, to_text
 from spanform.model import NormalizedIO
-from spanform.normalizer import normalize
 from spanform.policy import WARNINGS
-from spanform.projections.chatml import to_chatml
+from spanform.read.warnings import EXPLANATIONS
 from spanform.view.spend import Spend, read_spend
+from spanform.write.records.chatml import to_chatml
 
 _PARAMETER: Final = "gen_ai.request."
 

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spanform.jsontext import Json, decode, to_text
-from spanform.projections.chatml import compact_form
 from spanform.view.results import attach_results
 from spanform.view.spans import SpanView
 from spanform.view.spend import Spend, total
 from spanform.view.text import excerpt
 from spanform.view.transcript import Media, Piece, Structured, Turn, pieces, read_turns
+from spanform.write.records.chatml import compact_form
 
 
 class Row(NamedTuple):

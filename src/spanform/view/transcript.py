@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
 from spanform.jsontext import Json, JsonObject, decode
-from spanform.projections.chatml_messages import is_json_only
+from spanform.write.records.chatml_messages import is_json_only
 
 _BASE64_URI: Final = re.compile(r"data:([\w.+-]+/[\w.+*-]+)(?:;[\w.=-]+)*;base64,")
 

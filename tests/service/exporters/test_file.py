@@ -3,7 +3,7 @@ import resource
 import psutil
 import pytest
 
-from spanform.otlp.files import BadLine, read_requests
+from spanform.files.requests import BadLine, read_requests
 from tests.support.service import Service, request_of
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from spanform.enrich.logs import ContentRecord, JoinedLogs
-from spanform.enrich.settings import EnrichSettings
-from spanform.enrich.tally import Tally
+from spanform.ledger.tally import Tally
 from spanform.otlp.signals import Signal, count_items
 from spanform.otlp.wire import span_keys
 from spanform.pipeline import Output, Processed, process
 from spanform.policy import Policy
+from spanform.read.logs import ContentRecord, JoinedLogs
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
+from spanform.settings import CoreSettings
 
 
 class Body(NamedTuple):
@@ -43,7 +43,7 @@ class Prepared(NamedTuple):
 class Preparer:
     """Sent to each worker once, so that a job is little more than the request's bytes."""
 
-    settings: EnrichSettings
+    settings: CoreSettings
     targets: dict[Signal, list[Target]]
     return_payload: bool = False
 

@@ -1,8 +1,8 @@
 """Amazon Bedrock Converse. Its input figure leaves out what was read from or written to the cache."""
 
+from spanform.dialects.core.fields import dig
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.normalizer.fields import dig
 from spanform.usage.counts import Reading, count, model_name, required_count
 
 

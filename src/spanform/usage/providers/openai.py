@@ -1,8 +1,8 @@
 """OpenAI Chat Completions, Responses and embeddings. The totals already include cache and reasoning."""
 
+from spanform.dialects.core.fields import dig
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.normalizer.fields import dig
 from spanform.usage.counts import Reading, count, has_pair, model_name, required_count
 
 

@@ -1,0 +1,68 @@
+"""What the emitters read a span through."""
+
+from spanform.emitters.core.keys import Keys
+from spanform.jsontext import Json, JsonObject, NestedTooDeeplyError, decode, loads, may_be_encoded, to_text
+from spanform.otlp.span import Span
+
+
+class SpanContext:
+    """A span's attributes, each decoded at most once. The span itself is never changed."""
+
+    def __init__(self, span: Span, keys: Keys) -> None:
+        self.span = span
+        self.scope = span.scope.name
+        self.attributes = span.attributes
+        self.keys = keys
+        self.kind = "span"
+        self.supplied: JsonObject = {}  # attributes that the span has only through an event or a user's mapping
+        self.mapped_by: str | None = None  # the user's source that renamed some of them
+        self.copies: list[str] = []  # keys that say nothing more than what is written
+        self.kept_events: list[int] = []  # they say something that is not written
+        self.warnings: list[str] = []
+        self.too_deep = False
+        self._decoded: JsonObject = {}
+
+    def supply(self, attributes: JsonObject) -> None:
+        if attributes:
+            self.supplied.update(attributes)
+            self.attributes = self.attributes | attributes
+
+    def warn(self, code: str) -> None:
+        if code not in self.warnings:
+            self.warnings.append(code)
+
+    def get(self, key: str) -> Json:
+        """The value if it is present: 0 and false are, the empty string is not."""
+        value = self.attributes.get(key)
+        return None if value == "" else value
+
+    def decode(self, value: Json) -> Json:
+        if not may_be_encoded(value):
+            return value
+        try:
+            return loads(value)
+        except ValueError as error:
+            self.too_deep |= isinstance(error, NestedTooDeeplyError)
+            return value
+
+    def json(self, key: str) -> Json:
+        value = self.attributes.get(key)
+        if not isinstance(value, str):
+            return value
+        if key not in self._decoded:
+            self._decoded[key] = self.decode(value or None)
+        return self._decoded[key]
+
+    def object(self, key: str) -> JsonObject:
+        value = self.json(key) if key in self.attributes else None
+        return value if isinstance(value, dict) else {}
+
+    def text(self, key: str) -> str | None:
+        """A name or an id. MLflow and Langfuse encode even those as JSON."""
+        value = self.attributes.get(key)
+        if isinstance(value, str):
+            return (decode(value) if value[:1] == '"' else value) or None
+        return None if value is None else to_text(value)
+
+    def fields_under(self, prefix: str) -> JsonObject:
+        return {key[len(prefix) :]: self.attributes[key] for key in self.keys.under(prefix)}

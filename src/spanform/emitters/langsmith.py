@@ -1,0 +1,27 @@
+"""LangSmith's OpenTelemetry export. Its content is in `gen_ai.prompt` and `gen_ai.completion`."""
+
+from typing import Final
+
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.counts import Counts, of_langchain
+from spanform.emitters.core.emitter import Emitter, kind_by
+
+_USAGE: Final = "langsmith.metadata.usage_metadata"
+_KINDS: Final = {"llm": "generation", "prompt": "chain", "parser": "chain"} | {
+    kind: kind for kind in ("chain", "tool", "retriever", "embedding")
+}
+
+
+def _counts(context: SpanContext) -> Counts:
+    counts = of_langchain(context.json(_USAGE)) or Counts()
+    counts.keys = [_USAGE, "gen_ai.usage.input_token_details", "gen_ai.usage.output_token_details"]
+    return counts
+
+
+EMITTER: Final[Emitter] = Emitter(
+    "langsmith",
+    keys=("langsmith.span.kind", _USAGE),
+    kinds=((3.5, kind_by("langsmith.span.kind", _KINDS)),),
+    facts={"provider": ("langsmith.metadata.ls_provider",), "model": ("langsmith.metadata.ls_model_name",)},
+    counts=((4.5, _counts),),
+)

@@ -1,0 +1,65 @@
+"""LiteLLM's own OpenTelemetry callback."""
+
+from typing import Final
+
+from spanform.dialects.core.fields import dig
+from spanform.dialects.core.parts import tool_arguments
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.counts import Counts, count
+from spanform.emitters.core.dotted import rebuild
+from spanform.emitters.core.emitter import Emitter, Found, Link
+from spanform.emitters.otel_events import MESSAGE_KEYS
+from spanform.model import Side
+
+_SCOPE: Final = "litellm"
+_ANSWER: Final = MESSAGE_KEYS["output"]
+_CALLS: Final = "gen_ai.completion."
+_USAGE: Final = "metadata.usage_object"
+# A child span has the provider's request and response, field by field, as `llm.<provider>.<field>`.
+_RAW_PROVIDERS: Final = (
+    *("openai", "azure", "azure_ai", "anthropic", "bedrock", "gemini", "vertex_ai", "vertex_ai_beta", "mistral"),
+    *("cohere", "cohere_chat", "groq", "deepseek", "xai", "openrouter", "together_ai", "fireworks_ai", "ollama"),
+    *("ollama_chat", "hosted_vllm", "litellm_proxy", "None", "Unknown"),
+)
+_RAW_FIELDS: Final = ("messages", "contents", "input", "prompt")
+
+
+def _whole_answer(context: SpanContext, side: Side) -> list[Found]:
+    """The answer's text is under the standard name, but its calls are apart, numbered as if each were a choice."""
+    if side == "input" or context.scope != _SCOPE:
+        return []
+    entries, keys = rebuild(context.attributes, context.keys.under(_CALLS), _CALLS)
+    answers = context.json(_ANSWER)
+    if not isinstance(entries, list) or not isinstance(answers, list) or len(answers) != 1:
+        return []
+    functions = [dig(entry, "function_call") for entry in entries]
+    if not isinstance(parts := dig(answers[0], "parts"), list) or not all(isinstance(f, dict) for f in functions):
+        return []
+    answer = [answers[0] | {"parts": parts + [function | {"type": "tool_call"} for function in functions]}]
+    return [Found(answer, [_ANSWER, *keys], answer)]
+
+
+def _counts(context: SpanContext) -> Counts | None:
+    usage = tool_arguments(context.get(_USAGE))[0]  # a Python repr, and the only place for the break-outs
+    if dig(usage, "prompt_tokens") is None:
+        return None
+    return Counts(
+        count(usage["prompt_tokens"]),
+        count(usage.get("completion_tokens")),
+        count(usage.get("total_tokens")),
+        count(dig(usage, "prompt_tokens_details", "cached_tokens"), usage.get("cache_read_input_tokens")),
+        count(usage.get("cache_creation_input_tokens")),
+        count(dig(usage, "completion_tokens_details", "reasoning_tokens")),
+        is_inclusive=True,
+    )
+
+
+EMITTER: Final[Emitter] = Emitter(
+    "litellm",
+    scopes=(_SCOPE,),
+    keys=(_USAGE,),
+    links=(Link(18.5, "gen_ai.output.messages, gen_ai.completion.*", "messages", find=_whole_answer),),
+    other_content=tuple(f"llm.{provider}.{field}" for provider in _RAW_PROVIDERS for field in _RAW_FIELDS),
+    facts={"cost": ("gen_ai.cost.total_cost",)},
+    counts=((4.5, _counts),),
+)

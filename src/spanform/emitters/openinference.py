@@ -1,0 +1,106 @@
+"""OpenInference, which writes the provider's request and response whole, and again as dotted messages."""
+
+from typing import Final
+
+from spanform.dialects.core.fields import string
+from spanform.dialects.core.parts import tool_output
+from spanform.dialects.core.sides import Conversation
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.counts import Counts
+from spanform.emitters.core.dotted import outline_under
+from spanform.emitters.core.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
+from spanform.jsontext import Json, JsonObject
+from spanform.model import Side, Text, ToolResult
+
+_KINDS: Final = {"LLM": "generation"} | {
+    kind.upper(): kind for kind in ("chain", "retriever", "embedding", "agent", "tool", "guardrail", "evaluator")
+}
+
+
+def _values(context: SpanContext, side: Side) -> list[Found]:
+    key = f"{side}.value"
+    return [] if (value := context.get(key)) is None else [Found(value, [key], companions=[f"{side}.mime_type"])]
+
+
+def _rebuilt(context: SpanContext, prefix: str) -> list[Found]:
+    outline = context.keys.derive(outline_under, prefix)
+    return [Found(outline.fill(context.attributes), outline.keys)] if outline.keys else []
+
+
+def _messages(context: SpanContext, side: Side) -> list[Found]:
+    key = f"llm.{side}_messages"
+    return found_at(context, [key]) + _rebuilt(context, f"{key}.")
+
+
+def _documents(context: SpanContext, side: Side) -> list[Found]:
+    return _rebuilt(context, "retrieval.documents.") if side == "output" and context.kind == "retriever" else []
+
+
+def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+    """Where the provider sends results in a user's message, the flattened result may keep that role."""
+    for message in conversation.messages if found.holds == "messages" and found.emitter == EMITTER.name else ():
+        if message.role == "user" and message.metadata and message.metadata.keys() == {"tool_call_id"}:
+            part, id = message.parts[0], string(message.metadata["tool_call_id"])
+            if id and len(message.parts) == 1 and isinstance(part, Text):
+                message.role, message.metadata = "tool", None
+                message.parts = [ToolResult(id, tool_output(part.text)[0], metadata=part.metadata)]
+
+
+def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | None:
+    """Under Google's ADK, the result is inside the function response that the model is sent."""
+    is_adk_result = side == "output" and context.scope == "openinference.instrumentation.google_adk"
+    if is_adk_result and isinstance(value, dict) and value.keys() == {"id", "name", "response"}:
+        return ToolValue(value["response"], string(value["id"]))
+    return None
+
+
+def _parameters(context: SpanContext) -> list[JsonObject]:
+    keys = ("llm.invocation_parameters", "model_config", "embedding.invocation_parameters")
+    return [*map(context.object, keys), context.fields_under("llm.invocation_parameters.")]
+
+
+def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
+    if context.scope == "openinference.instrumentation.agno":
+        counts.lacks_cache |= (context.text("llm.provider") or context.text("llm.system") or "").lower() == "anthropic"
+
+
+EMITTER: Final[Emitter] = Emitter(
+    "openinference",
+    keys=(
+        "openinference.span.kind",
+        "llm.model_name",
+        "llm.provider",
+        "llm.system",
+        "llm.invocation_parameters*",
+        "llm.finish_reason",
+        "llm.response.model",
+        "llm.cost.total",
+        "model_config",
+    ),
+    links=(
+        Link(13.5, "retrieval.documents.*", "value", output=("retrieval.documents.*",), find=_documents),
+        Link(14, "input.value, output.value", "opaque", ("input.value",), ("output.value",), _values),
+        Link(20, "llm.*_messages.*", "messages", ("llm.input_messages*",), ("llm.output_messages*",), _messages),
+    ),
+    other_content=(
+        *("llm.prompts*", "llm.choices.*", "llm.prompt_template.*", "llm.tools.*", "llm.function_call"),
+        *("llm.invocation_parameters", "tool.parameters", "embedding.embeddings.*", "reranker.query"),
+        *("reranker.input_documents.*", "reranker.output_documents.*"),
+    ),
+    repair=_repair,
+    unwrap_tool=_unwrap_tool,
+    kinds=((2, kind_by("openinference.span.kind", _KINDS)),),
+    facts={
+        "provider": ("llm.provider", "llm.system"),
+        "model": ("llm.model_name", "embedding.model_name"),
+        "request_model": ("llm.request.model_name",),
+        "response_model": ("llm.response.model", "llm.response.model_name"),
+        "agent_name": ("agent.name",),
+        "finish_reasons": ("llm.finish_reason",),
+        "tool_name": ("tool.name",),
+        "tool_call_id": ("tool.id", "tool_call.id"),
+        "cost": ("llm.cost.total",),
+    },
+    parameters=_parameters,
+    mark_exclusive=_mark_exclusive,
+)

@@ -1,0 +1,150 @@
+"""Traceloop's OpenLLMetry: dotted messages up to 0.40, the conventions' attributes since."""
+
+from typing import Final
+
+from spanform.dialects.core.answers import join_items
+from spanform.dialects.core.blocks import known_block
+from spanform.dialects.core.fields import dig
+from spanform.dialects.core.parts import tool_arguments
+from spanform.dialects.core.sides import Conversation
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.counts import Counts
+from spanform.emitters.core.dotted import Outline, block_list
+from spanform.emitters.core.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
+from spanform.emitters.core.keys import Keys
+from spanform.jsontext import Json, decode
+from spanform.model import Message, Part, Reasoning, Side, Text, ToolCall
+
+_PACKAGE: Final = "opentelemetry.instrumentation."
+_ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI = (
+    _PACKAGE + name for name in ("anthropic", "bedrock", "google_generativeai", "langchain", "openai.v1")
+)
+_PREFIXES: Final[dict[Side, str]] = {"input": "gen_ai.prompt.", "output": "gen_ai.completion."}
+_TEMPLATE_KEYS: Final = ("gen_ai.prompt.name", "gen_ai.prompt.version")
+_ENTITY_KEYS: Final[dict[Side, tuple[str, str]]] = {
+    "input": ("traceloop.entity.input", "gen_ai.task.input"),
+    "output": ("traceloop.entity.output", "gen_ai.task.output"),
+}
+_ENTITY_KINDS: Final = {"workflow": "chain", "task": "chain", "agent": "agent", "tool": "tool"}
+_REQUEST_KINDS: Final = {"chat": "generation", "completion": "generation", "embedding": "embedding"}
+
+
+def _outline(keys: Keys, prefix: str) -> Outline:
+    names = [key for key in keys.under(prefix) if key not in _TEMPLATE_KEYS]
+    return Outline([key for key in names if not key.startswith("gen_ai.prompt.variable.")], prefix)
+
+
+def _dotted(context: SpanContext, side: Side) -> list[Found]:
+    outline = context.keys.derive(_outline, _PREFIXES[side])
+    if not outline.keys:
+        return []
+    value = outline.fill(context.attributes)
+    for message in value if isinstance(value, list) else [value]:
+        for field in ("content", "message"):
+            if isinstance(message, dict) and field in message:
+                message[field] = block_list(message[field])
+    return [Found(value, outline.keys, holds="messages" if isinstance(value, list) else "opaque")]
+
+
+def _entities(context: SpanContext, side: Side) -> list[Found]:
+    """Under LangChain, a graph's state is wrapped as `inputs` or `outputs`, beside tags and metadata."""
+    found = found_at(context, _ENTITY_KEYS[side])
+    if found and context.kind != "tool":
+        envelope, name = context.object(found[0].keys[0]), f"{side}s"
+        if isinstance(dig(envelope, name, "messages"), list) and envelope.keys().isdisjoint(envelope[name]):
+            found[0].content = {key: value for key, value in envelope.items() if key != name} | envelope[name]
+    return found
+
+
+def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | None:
+    if side == "output" or not isinstance(dig(value, "input_str"), str):
+        return None
+    rest = dict(value)
+    as_text, arguments = rest.pop("input_str"), rest.pop("inputs", None)
+    return ToolValue(tool_arguments(as_text)[0] if arguments is None else arguments, None, rest)
+
+
+def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+    if found.holds != "messages":
+        return
+    for message in conversation.messages:
+        if message.role != "assistant":
+            continue
+        if context.scope in (_LANGCHAIN, _BEDROCK):
+            _read_disguised_blocks(message)
+        elif context.scope == _OPENAI:
+            message.parts = [piece for part in message.parts for piece in _summary_texts(part)]
+        elif context.scope == _ANTHROPIC and message.sender_name == "thinking":
+            message.sender_name = None
+            message.parts = [Reasoning("text", p.text) if isinstance(p, Text) else p for p in message.parts]
+    if (
+        context.scope in (_ANTHROPIC, _BEDROCK)
+        and conversation.messages
+        and conversation.messages[0].source == "output"
+    ):
+        conversation.layout = "items"  # one entry for each block: these providers have no choices
+        join_items(conversation)
+
+
+def _read_disguised_blocks(message: Message) -> None:
+    """A provider's block that it has no part for is written as text, sometimes beside the real call."""
+    call_ids = {part.id for part in message.parts if isinstance(part, ToolCall) and part.id}
+    parts: list[Part] = []
+    for part in message.parts:
+        block = decode(part.text) if isinstance(part, Text) and part.text.startswith("{") else None
+        read = known_block(block) if isinstance(block, dict) and ("type" in block or len(block) == 1) else None
+        if not read or isinstance(read[0], Text):
+            parts.append(part)
+        else:
+            parts += [real for real in read if not (isinstance(real, ToolCall) and real.id in call_ids)]
+    message.parts = parts
+
+
+def _summary_texts(part: Part) -> list[Part]:
+    """On Responses, a reasoning part holds the JSON text of the summary list."""
+    entries = decode(part.value) if isinstance(part, Reasoning) and part.kind == "text" else None
+    if not isinstance(entries, list) or not entries or any(dig(entry, "type") != "summary_text" for entry in entries):
+        return [part]
+    return [
+        Reasoning("text", entry["text"]) if isinstance(entry.get("text"), str) else Reasoning("data", entry)
+        for entry in entries
+    ]
+
+
+def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
+    counts.lacks_cache |= context.scope == _BEDROCK
+    if context.scope == _GEMINI and counts.reasoning is None:  # it has no key for thoughts, but its total has them
+        thoughts = (counts.total or 0) - (counts.input or 0) - (counts.output or 0)
+        if thoughts > 0:
+            counts.reasoning, counts.lacks_reasoning = thoughts, True
+
+
+def _prepare(context: SpanContext) -> None:
+    if context.scope == _BEDROCK and context.text("gen_ai.provider.name") is None:  # 0.40 names the model's vendor
+        context.supply({"gen_ai.provider.name": "aws.bedrock"})
+
+
+EMITTER: Final[Emitter] = Emitter(
+    "openllmetry",
+    scopes=(_ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI),
+    keys=("traceloop.span.kind", "llm.request.type"),
+    prepare=_prepare,
+    links=(
+        Link(13, "traceloop.entity.*", "opaque", _ENTITY_KEYS["input"], _ENTITY_KEYS["output"], _entities),
+        Link(
+            19,
+            "gen_ai.prompt.*, gen_ai.completion.*",
+            "messages",
+            ("gen_ai.prompt.*",),
+            ("gen_ai.completion.*",),
+            _dotted,
+        ),
+    ),
+    other_content=("llm.request.functions.*", "traceloop.prompt.template*"),
+    repair=_repair,
+    unwrap_tool=_unwrap_tool,
+    kinds=((9, kind_by("traceloop.span.kind", _ENTITY_KINDS)), (9, kind_by("llm.request.type", _REQUEST_KINDS))),
+    facts={"tool_name": ("traceloop.entity.name",)},
+    parameters=lambda context: [{"stream": context.get("llm.is_streaming"), "top_k": context.get("llm.top_k")}],
+    mark_exclusive=_mark_exclusive,
+)

@@ -1,0 +1,12 @@
+"""Finding where an emitter put a span's content, counts and facts. It interprets no message format itself."""
+
+from spanform.read.registry import BUILT_IN
+
+
+def is_content_key(key: str) -> bool:
+    """Whether some emitter, or spanform itself, may put prompts, answers, arguments or results under this key."""
+    return BUILT_IN.content_keys.match(key) != 0
+
+
+def is_content_event(name: str) -> bool:
+    return BUILT_IN.events.match(name) != 0

@@ -1,0 +1,62 @@
+"""The query and documents of a retrieval span."""
+
+from spanform.dialects.core.fields import Fields, dig, is_empty
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.emitter import Found, ToolValue
+from spanform.jsontext import Json, JsonObject, decode
+from spanform.model import Side
+from spanform.read.chain import content_of
+from spanform.read.tool_spans import ToolSide
+
+
+def read_retrieval_side(context: SpanContext, candidates: list[Found], side: Side) -> ToolSide | None:
+    result: ToolSide | None = None
+    for found in candidates:
+        content = content_of(context, found)
+        read = None if found.holds == "instructions" else _query(content) if side == "input" else _documents(content)
+        if read is None:
+            continue
+        if result is None:
+            result = ToolSide(found, read, [found])
+        elif _is_within(read.value, result.tool.value):
+            result.absorbed.append(found)
+            result.tool.extra = read.extra | result.tool.extra
+    return result
+
+
+def _query(value: Json) -> ToolValue | None:
+    if not isinstance(value, dict):
+        return ToolValue(value) if isinstance(value, str) else None
+    rest = dict(value)
+    return ToolValue(rest.pop("query"), None, rest) if isinstance(value.get("query"), str) else None
+
+
+def _documents(value: Json) -> ToolValue | None:
+    rest: JsonObject = {}
+    if isinstance(dig(value, "documents"), list):
+        rest = dict(value)
+        value = rest.pop("documents")
+    return ToolValue([_document(item) for item in value], None, rest) if isinstance(value, list) else None
+
+
+def _document(item: Json) -> JsonObject:
+    if not isinstance(item, dict):
+        return {"content": item}
+    if "lc" in item and isinstance(item.get("kwargs"), dict):
+        item = item["kwargs"]
+    fields = Fields({}) if len(item) > 1 else Fields(item).open("document")
+    document = {name: value for name, value in (fields.left or item).items() if not is_empty(value)}
+    for spelling in ("page_content", "pageContent"):
+        if spelling in document and "content" not in document:
+            document["content"] = document.pop(spelling)
+    if "metadata" in document:
+        document["metadata"] = decode(document["metadata"])
+    if document.get("type") == "Document":
+        del document["type"]
+    return document
+
+
+def _is_within(copy: Json, known: Json) -> bool:
+    if not isinstance(copy, list) or not isinstance(known, list):
+        return bool(copy == known)
+    return len(copy) == len(known) and all(a.items() <= b.items() for a, b in zip(copy, known, strict=True))

@@ -1,0 +1,1 @@
+"""Content that arrives as log records, held until its span comes."""

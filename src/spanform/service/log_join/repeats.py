@@ -1,0 +1,32 @@
+"""What the service's log join and the command line's have in common."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from spanform.read.logs import ContentRecord
+
+# How the scopes begin whose instrumentations can put content in log records. Others are learned from their records.
+LOGGING_SCOPES: Final = (
+    "opentelemetry.instrumentation.openai_v2",
+    "opentelemetry.instrumentation.botocore",
+    "opentelemetry.instrumentation.genai.",
+    "opentelemetry.instrumentation.google_genai",
+    "opentelemetry.util.genai",
+    "@opentelemetry/instrumentation-openai",
+    "gcp.vertex.agent",
+    "semantic_kernel",
+    "agent_framework",
+    "openlit.",
+)
+
+
+def numbered(request_records: Iterable[ContentRecord]) -> Iterator[tuple[ContentRecord, int]]:
+    """Each record of one request, and how many equal ones precede it there.
+
+    Equal records in one request are all real, and get different numbers. A retry gives the same pairs again.
+    """
+    seen: Counter[bytes] = Counter()
+    for found in request_records:
+        yield found, seen[found.record]
+        seen[found.record] += 1

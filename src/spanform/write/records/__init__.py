@@ -1,0 +1,1 @@
+"""A reading as records for other programs: one line for each span."""
