@@ -10,7 +10,7 @@ import orjson
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from benchmarks.transport import connect, method, serve
-from spanform.read import is_content_key
+from spanform.reading import is_content_key
 
 
 class _ContentKeys(dict[str, bool]):

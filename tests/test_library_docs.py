@@ -6,8 +6,8 @@ from pathlib import Path
 import spanform
 from spanform.emitters.precedence import EMITTERS
 from spanform.otlp.span import Scope, Span
-from spanform.read.registry import Registry
-from spanform.read.span import read_span
+from spanform.reading.registry import Registry
+from spanform.reading.span import read_span
 from tests.support.normalized import call, sent
 
 DOCS = Path(__file__).parents[1] / "docs"

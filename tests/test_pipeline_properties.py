@@ -14,8 +14,8 @@ import spanform
 from spanform.emitters.precedence import EMITTERS
 from spanform.files.requests import read_requests
 from spanform.otlp.values import attributes
-from spanform.read import is_content_key
-from spanform.read.warnings import EXPLANATIONS
+from spanform.reading import is_content_key
+from spanform.reading.warnings import EXPLANATIONS
 from spanform.settings import CoreSettings
 from tests.support.spans import CHAT, DETAILS, Sent, enrich, read, request_of, spans_of, text
 

@@ -31,4 +31,4 @@ def test_the_library_loads_neither_grpc_nor_the_service():
 def test_the_command_line_starts_without_the_core():
     loaded = loaded_by("import spanform.cli")
     assert "typer" in loaded
-    assert loaded.isdisjoint({"grpc", "pydantic", "google.protobuf", "spanform.read"})
+    assert loaded.isdisjoint({"grpc", "pydantic", "google.protobuf", "spanform.reading"})

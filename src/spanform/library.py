@@ -9,7 +9,7 @@ from spanform.dialects.core.normalize import normalize
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import NormalizedIO
 from spanform.otlp.span import Event, Scope, Span
-from spanform.read.registry import BUILT_IN
+from spanform.reading.registry import BUILT_IN
 from spanform.write.records.io import normalize_span
 
 _INT64: Final = re.compile(r"-?[0-9]{1,19}")

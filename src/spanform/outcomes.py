@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from spanform.jsontext import JsonObject
 from spanform.model import NormalizedIO, with_optional
 from spanform.otlp.wire import TraceRequest
-from spanform.read.facts import fact
-from spanform.read.logs import JoinedLogs
-from spanform.read.parameters import PREFIX
-from spanform.read.request import load_span, select
-from spanform.read.span import Reading, is_genai, read_span
+from spanform.reading.facts import fact
+from spanform.reading.logs import JoinedLogs
+from spanform.reading.parameters import PREFIX
+from spanform.reading.request import load_span, select
+from spanform.reading.span import Reading, is_genai, read_span
 from spanform.settings import CoreSettings, registry_for
 from spanform.write.records.io import normalize_span
 

@@ -9,8 +9,8 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from spanform.ledger.tally import Tally
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
 from spanform.policy import Policy, apply_policy, redact_labels
-from spanform.read.logs import ContentRecord, JoinedLogs, content_records
-from spanform.read.request import Enrichment
+from spanform.reading.logs import ContentRecord, JoinedLogs, content_records
+from spanform.reading.request import Enrichment
 from spanform.settings import CoreSettings, registry_for
 
 

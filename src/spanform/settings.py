@@ -7,7 +7,7 @@ from functools import lru_cache
 from spanform.emitters.configured import UserSource
 from spanform.emitters.precedence import EMITTERS
 from spanform.ledger.prices.book import Price, PriceBook
-from spanform.read.registry import BUILT_IN, Registry
+from spanform.reading.registry import BUILT_IN, Registry
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 import json
 
-from spanform.read import is_content_key
+from spanform.reading import is_content_key
 from tests.support.spans import CHAT, answering, asking, dotted, forward, usage
 
 

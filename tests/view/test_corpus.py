@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from spanform.policy import Policy, Redaction
-from spanform.read.logs import content_records
+from spanform.reading.logs import content_records
 from spanform.settings import CoreSettings
 from spanform.view.page import saved_page
 from spanform.view.reading import read_spans

@@ -21,7 +21,7 @@ from spanform.ledger.tally import Tally
 from spanform.otlp.signals import Request, Signal
 from spanform.pipeline import process
 from spanform.policy import Policy
-from spanform.read.logs import JoinedLogs, content_records
+from spanform.reading.logs import JoinedLogs, content_records
 from spanform.service.log_join.repeats import LOGGING_SCOPES, numbered
 from spanform.settings import CoreSettings
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from spanform.model import Text, ToolCall, Usage
 from spanform.otlp.span import KIND_CLIENT, Span
-from spanform.read.facts import Facts, own_cost
-from spanform.read.span import Reading
+from spanform.reading.facts import Facts, own_cost
+from spanform.reading.span import Reading
 from spanform.write.genai import Rewrite
 
 # Whose tokens they are: the span's own, those of the calls inside it, or those of another span for the same call.

@@ -13,7 +13,7 @@ from spanform.policy.labels import redact_labels
 from spanform.policy.logs import restrict_logs
 from spanform.policy.settings import Limits, Policy, Redaction
 from spanform.policy.spans import restrict_spans
-from spanform.read.registry import BUILT_IN, Registry
+from spanform.reading.registry import BUILT_IN, Registry
 
 __all__ = ["WARNINGS", "Limits", "Policy", "Redaction", "apply_policy", "redact_labels"]
 

@@ -17,7 +17,7 @@ from spanform.policy.markers import MEDIA_REPLACED, SHORTENED
 from spanform.policy.media import replace_media
 from spanform.policy.settings import Limits, Policy
 from spanform.policy.shorten import limit_attribute, limit_parts, stored_size
-from spanform.read.registry import BUILT_IN, Registry
+from spanform.reading.registry import BUILT_IN, Registry
 
 if TYPE_CHECKING:
     from spanform.policy.redaction import Redactor

@@ -11,8 +11,8 @@ from spanform.policy.allowed import without_content
 from spanform.policy.attributes import AttributeRules, get
 from spanform.policy.markers import WITHHELD
 from spanform.policy.settings import Policy
-from spanform.read import is_content_event
-from spanform.read.registry import Registry
+from spanform.reading import is_content_event
+from spanform.reading.registry import Registry
 
 # Their ordinary log lines quote prompts, requests and tool arguments, mostly at debug level.
 _LLM_LIBRARIES: Final = (

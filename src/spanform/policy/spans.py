@@ -15,9 +15,9 @@ from spanform.policy.allowed import is_code_name
 from spanform.policy.attributes import WARNINGS_KEY, AttributeRules, Attributes, get, put, retain
 from spanform.policy.markers import REMOVED, WITHHELD
 from spanform.policy.settings import Policy
-from spanform.read import is_content_event
-from spanform.read.detect import is_genai
-from spanform.read.registry import Registry
+from spanform.reading import is_content_event
+from spanform.reading.detect import is_genai
+from spanform.reading.registry import Registry
 
 # An address can be spread over several of these events, so that no single one can be checked.
 _STREAM_EVENT: Final = re.compile(r"(?i)chunk|delta|new_token")

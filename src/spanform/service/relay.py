@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 from spanform.config import Config
 from spanform.config.base import MIB
 from spanform.otlp.signals import REQUEST_TYPES, Signal
-from spanform.read.logs import JoinedLogs
+from spanform.reading.logs import JoinedLogs
 from spanform.service.admission import Budget, Ticket, overloaded
 from spanform.service.delivery.fanout import Shipment, fan_out
 from spanform.service.delivery.route import Route

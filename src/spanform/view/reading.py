@@ -13,7 +13,7 @@ from spanform.otlp.values import attributes
 from spanform.outcomes import explain
 from spanform.pipeline import process
 from spanform.policy import Policy
-from spanform.read.logs import JoinedLogs
+from spanform.reading.logs import JoinedLogs
 from spanform.settings import CoreSettings
 from spanform.view.spans import Event, Recorded, SpanView
 

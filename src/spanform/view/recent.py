@@ -8,7 +8,7 @@ from typing import Final, Generic, NamedTuple, Protocol, TypeVar
 
 from spanform.otlp.wire import span_keys
 from spanform.policy import Policy
-from spanform.read.logs import JoinedLogs
+from spanform.reading.logs import JoinedLogs
 from spanform.settings import CoreSettings
 from spanform.view import page
 from spanform.view.reading import read_spans

@@ -8,7 +8,7 @@ from spanform.dialects.core.normalize import normalize
 from spanform.jsontext import Json, JsonObject, decode, to_text
 from spanform.model import NormalizedIO
 from spanform.policy import WARNINGS
-from spanform.read.warnings import EXPLANATIONS
+from spanform.reading.warnings import EXPLANATIONS
 from spanform.view.spend import Spend, read_spend
 from spanform.write.records.chatml import to_chatml
 

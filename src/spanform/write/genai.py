@@ -9,10 +9,10 @@ from spanform.emitters.otel import RETRIEVAL_KEYS
 from spanform.emitters.otel_events import DETAILS, MESSAGE_KEYS
 from spanform.jsontext import Json, JsonObject, dumps, to_text
 from spanform.model import FinishReason, Side
-from spanform.read.extras import unwritten_fields
-from spanform.read.facts import fact, provider_name
-from spanform.read.parameters import PREFIX, is_written
-from spanform.read.span import SIDES, Reading
+from spanform.reading.extras import unwritten_fields
+from spanform.reading.facts import fact, provider_name
+from spanform.reading.parameters import PREFIX, is_written
+from spanform.reading.span import SIDES, Reading
 from spanform.write.genai_messages import FINISH_WORDS, to_genai_definitions, to_genai_messages
 
 _VALUE_KEYS: Final[dict[str, dict[Side, str]]] = {

@@ -6,7 +6,7 @@ from spanform.jsontext import JsonObject
 from spanform.ledger.calls import Call
 from spanform.ledger.tally import CallKey, CallTotals, Tally
 from spanform.model import Usage
-from spanform.read.parameters import double
+from spanform.reading.parameters import double
 from spanform.settings import CoreSettings, price_book_for
 
 _USAGE: Final = "gen_ai.usage."

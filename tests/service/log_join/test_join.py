@@ -4,7 +4,7 @@ import time
 from prometheus_client import CollectorRegistry
 
 from spanform.ledger.tally import SpanOrigin, Tally
-from spanform.read.logs import ContentRecord
+from spanform.reading.logs import ContentRecord
 from spanform.service.log_join.join import LogJoin
 
 US, THEM = b"us", b"them"

@@ -11,7 +11,7 @@ from typing import Final
 from aiohttp import web
 
 from spanform.config import Config
-from spanform.read.logs import JoinedLogs
+from spanform.reading.logs import JoinedLogs
 from spanform.service.admin.access import check_access
 from spanform.service.failure import Failure
 from spanform.service.metrics import Metrics

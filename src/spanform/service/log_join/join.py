@@ -14,7 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from spanform.ledger.tally import SpanOrigin, Tally
-from spanform.read.logs import ContentRecord, JoinedLogs
+from spanform.reading.logs import ContentRecord, JoinedLogs
 from spanform.service.log_join.repeats import LOGGING_SCOPES, numbered
 from spanform.service.log_join.store import LogStore, Slot
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from spanform.read.logs import ContentRecord
+from spanform.reading.logs import ContentRecord
 
 # How the scopes begin whose instrumentations can put content in log records. Others are learned from their records.
 LOGGING_SCOPES: Final = (

@@ -10,7 +10,7 @@ from spanform.otlp.signals import Signal, count_items
 from spanform.otlp.wire import span_keys
 from spanform.pipeline import Output, Processed, process
 from spanform.policy import Policy
-from spanform.read.logs import ContentRecord, JoinedLogs
+from spanform.reading.logs import ContentRecord, JoinedLogs
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
 from spanform.settings import CoreSettings
 

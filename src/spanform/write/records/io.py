@@ -5,10 +5,10 @@ from spanform.dialects.core.fields import dig
 from spanform.jsontext import Json, decode, to_text
 from spanform.model import NormalizedIO
 from spanform.otlp.span import Span
-from spanform.read.chain import Content, read_content
-from spanform.read.facts import finish_reasons
-from spanform.read.registry import Registry
-from spanform.read.span import open_span, read_definitions
+from spanform.reading.chain import Content, read_content
+from spanform.reading.facts import finish_reasons
+from spanform.reading.registry import Registry
+from spanform.reading.span import open_span, read_definitions
 
 
 def normalize_span(span: Span, registry: Registry) -> NormalizedIO:

@@ -5,8 +5,8 @@ from typing import Final
 from spanform.dialects.core.fields import FINISH_FIELDS, is_empty
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Text
-from spanform.read.parameters import SECTIONS, is_written
-from spanform.read.span import Reading
+from spanform.reading.parameters import SECTIONS, is_written
+from spanform.reading.span import Reading
 
 _MODEL_FIELDS: Final = ("model", "modelId", "modelVersion", "model_version")
 _ID_FIELDS: Final = ("id", "responseId", "response_id")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spanform.config import load_config
 from spanform.policy import WARNINGS
-from spanform.read.warnings import EXPLANATIONS
+from spanform.reading.warnings import EXPLANATIONS
 from tests.support.spans import forward
 
 PAGE = (Path(__file__).parents[2] / "docs" / "output.md").read_text()

@@ -8,8 +8,8 @@ from spanform.dialects.core.fields import first, string
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Fact
 from spanform.jsontext import Json, JsonObject
-from spanform.read.parameters import double
-from spanform.read.registry import Profile
+from spanform.reading.parameters import double
+from spanform.reading.registry import Profile
 
 _OPERATIONS: Final = {
     "generation": "chat",

@@ -8,8 +8,8 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Found, ToolValue
 from spanform.jsontext import Json, decode
 from spanform.model import Side, Text, ToolCall, ToolResult
-from spanform.read.chain import content_of, read_copy
-from spanform.read.registry import Profile
+from spanform.reading.chain import content_of, read_copy
+from spanform.reading.registry import Profile
 
 
 @dataclass(slots=True)

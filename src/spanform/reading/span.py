@@ -11,13 +11,13 @@ from spanform.emitters.core.keys import Keys
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Message, Side, Text
 from spanform.otlp.span import Span
-from spanform.read.chain import Content, content_of, find_copies, read_content
-from spanform.read.facts import Facts, finish_reasons, is_framework, read_facts, read_kind
-from spanform.read.parameters import read_parameters
-from spanform.read.registry import Profile, Registry
-from spanform.read.retrieval import read_retrieval_side
-from spanform.read.tokens import Tokens, read_tokens
-from spanform.read.tool_spans import ToolSide, read_tool_side
+from spanform.reading.chain import Content, content_of, find_copies, read_content
+from spanform.reading.facts import Facts, finish_reasons, is_framework, read_facts, read_kind
+from spanform.reading.parameters import read_parameters
+from spanform.reading.registry import Profile, Registry
+from spanform.reading.retrieval import read_retrieval_side
+from spanform.reading.tokens import Tokens, read_tokens
+from spanform.reading.tool_spans import ToolSide, read_tool_side
 
 SIDES: tuple[Side, Side] = ("input", "output")
 

@@ -5,8 +5,8 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Found, ToolValue
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import Side
-from spanform.read.chain import content_of
-from spanform.read.tool_spans import ToolSide
+from spanform.reading.chain import content_of
+from spanform.reading.tool_spans import ToolSide
 
 
 def read_retrieval_side(context: SpanContext, candidates: list[Found], side: Side) -> ToolSide | None:

@@ -8,9 +8,9 @@ from spanform.ledger.twins import mark_repeats
 from spanform.otlp.encoding import encode_attribute
 from spanform.otlp.span import Span
 from spanform.otlp.wire import Selected, SpanEdit, TraceRequest
-from spanform.read.logs import JoinedLogs, as_event
-from spanform.read.registry import Registry
-from spanform.read.span import Reading, is_genai, read_span
+from spanform.reading.logs import JoinedLogs, as_event
+from spanform.reading.registry import Registry
+from spanform.reading.span import Reading, is_genai, read_span
 from spanform.settings import CoreSettings, matches, registry_for
 from spanform.write.genai import Rewrite, rewrite_span
 from spanform.write.genai_usage import count_call, write_usage

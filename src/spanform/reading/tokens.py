@@ -8,7 +8,7 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count, of_langchain, of_usage
 from spanform.jsontext import Json
 from spanform.model import Message, Usage
-from spanform.read.registry import Profile
+from spanform.reading.registry import Profile
 from spanform.usage.counts import Reading
 from spanform.usage.responses import find_usage
 

@@ -1,6 +1,6 @@
 """Finding where an emitter put a span's content, counts and facts. It interprets no message format itself."""
 
-from spanform.read.registry import BUILT_IN
+from spanform.reading.registry import BUILT_IN
 
 
 def is_content_key(key: str) -> bool:

@@ -11,7 +11,7 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Found, found_at
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
-from spanform.read.registry import Profile
+from spanform.reading.registry import Profile
 
 # From this rank on, a link holds flattened or standard messages, to which an opaque value gives way.
 _MESSAGE_RANK: Final = 19

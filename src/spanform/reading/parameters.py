@@ -7,7 +7,7 @@ from typing import Final
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import count
 from spanform.jsontext import Json, JsonObject, decode
-from spanform.read.registry import Profile
+from spanform.reading.registry import Profile
 
 PREFIX: Final = "gen_ai.request."
 # Where providers and frameworks nest them inside a request.

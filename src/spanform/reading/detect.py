@@ -5,8 +5,8 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from spanform.otlp.span import Event, Scope, Span
 from spanform.otlp.values import attributes
-from spanform.read import span as reading
-from spanform.read.registry import BUILT_IN, Registry
+from spanform.reading import span as reading
+from spanform.reading.registry import BUILT_IN, Registry
 
 
 def is_genai(span: trace_pb2.Span, scope: InstrumentationScope, registry: Registry = BUILT_IN) -> bool:
