@@ -34,6 +34,7 @@ OPENINFERENCE = {
     "llm.token_count.prompt": 12,
     "llm.token_count.completion": 4,
 }
+TIMED_OUT = {"exception.type": "Timeout", "exception.message": "no answer"}
 
 
 @pytest.fixture
@@ -93,11 +94,41 @@ def test_without_an_exporter_each_genai_span_is_one_harmless_line():
             f"ENDPOINT=http://{service.http} OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n"
         )
     assert service.grpc in banner
+    assert "printed here and not kept" in banner
     ordinary, escaped = lines.splitlines()
     assert ordinary == "shop  chat  gpt-4o  12 in, 4 out  $0.000070  assistant: Not in Lisbon."
     assert escaped.isprintable()
     assert r"assistant: \x1b[2J\x9b1m\u202eone two long" in escaped
     assert escaped.endswith("…")
+
+
+def test_the_line_of_a_failed_call_shows_its_error():
+    failures = [
+        ({"status": {"code": 2, "message": "RateLimitError: slow down"}}, {"error.type": "openai.RateLimitError"}),
+        ({"status": {"code": 2, "message": "slow\x1b down"}}, {"error.type": "429"}),
+        ({"status": {"code": 2}, "events": [{"name": "exception", "attributes": key_values(TIMED_OUT)}]}, {}),
+        ({"status": {"code": 2}}, {}),
+    ]
+    with Service() as service:
+        for fields, more in failures:
+            request = model_call(**more)
+            (span,) = request.resource_spans[0].scope_spans[0].spans
+            span.MergeFrom(type(span)(**fields))
+            service.export(request)
+        assert [line.rpartition("  ")[2] for line in service.output.splitlines()[-4:]] == [
+            "ERROR: RateLimitError: slow down",
+            r"ERROR: 429: slow\x1b down",
+            "ERROR: Timeout: no answer",
+            "ERROR",
+        ]
+
+
+def test_to_does_not_discard_an_exporters_policy(tmp_path, backend):
+    (tmp_path / "c.yaml").write_text(f"exporters: {{otlp_http/apm: {{endpoint: '{backend.http_url}', content: none}}}}")
+    ports = ("--http", "127.0.0.1:0", "--admin", "127.0.0.1:0")
+    done = run("serve", "-c", tmp_path / "c.yaml", "--to", backend.grpc_url, *ports)
+    assert done.returncode == 2
+    assert done.stderr.startswith("spanform: --to would replace exporters.otlp_http/apm and lose its policy (content)")
 
 
 def test_observing_and_excluding_change_nothing(backend):

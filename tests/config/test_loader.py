@@ -199,8 +199,9 @@ def test_naming_one_protocol_leaves_the_other_off_unless_the_file_lists_it(load)
     assert addresses(flagged(load("workers: 1"), http="[::1]:2")) == {"http": "[::1]:2"}
     assert addresses(flagged(load_config(None), admin=":3")) == addresses(load_config(None))
 
-    from_file = load("receivers: {otlp: {protocols: {grpc: {endpoint: 'a:1', auth: {bearer_tokens: [t]}}}}}")
+    from_file = load("receivers: {otlp: {protocols: {grpc: {endpoint: 'a:1'}}}}")
     assert addresses(flagged(from_file, http="b:2")) == {"grpc": "a:1", "http": "b:2"}
+    from_file = load("receivers: {otlp: {protocols: {grpc: {endpoint: 'a:1', auth: {bearer_tokens: [t]}}}}}")
     moved = flagged(from_file, grpc="c:3")
     assert addresses(moved) == {"grpc": "c:3"}
     assert moved.receivers.otlp.protocols.grpc.auth == from_file.receivers.otlp.protocols.grpc.auth
@@ -235,3 +236,42 @@ def test_two_listeners_cannot_share_a_port():
     with pytest.raises(ConfigError, match=r"protocols\.http\.endpoint and admin\.endpoint are both on port 4318"):
         check_for_serving(flagged(load_config(None), admin=":4318"))
     check_for_serving(flagged(load_config(None), grpc="localhost:0", admin="localhost:0"))
+
+
+@pytest.mark.parametrize(
+    ("top", "own", "lost"),
+    [
+        ("", "content: none", "content"),
+        ("redaction: {detectors: [email]}", "content: none", "content"),
+        ("redaction: {detectors: [email]}\ncontent: full", "content: redacted", "content"),
+        ("", "spans: genai", "spans"),
+        ("originals: keep", "originals: drop", "originals"),
+        ("", "attributes: {drop: [user.*]}", "attributes"),
+        ("limits: {max_part_size: 1MB}", "limits: {max_part_size: 1kB}", "limits"),
+        ("content: none", "content: none", None),
+        ("content: none", "content: full", None),
+        ("redaction: {detectors: [email]}", "content: redacted", None),
+        ("", "originals: keep", None),
+        ("", "attributes: {keep: [llm.*]}", None),
+    ],
+)
+def test_to_replaces_only_exporters_that_restrict_no_more_than_the_top_level(load, top, own, lost):
+    config = load(f"{top}\n{HTTP}    {own}")
+    if lost:
+        with pytest.raises(ConfigError, match=rf"exporters.otlp_http/a and lose its policy \({lost}\)"):
+            flagged(config, to="grpc://localhost:1")
+    else:
+        assert list(flagged(config, to="grpc://localhost:1").exporters) == ["otlp_grpc"]
+
+
+def test_a_flag_opens_no_way_around_the_files_tokens(load):
+    config = load("receivers: {otlp: {protocols: {http: {auth: {bearer_tokens: [secret]}}}}}")
+    assert flagged(config, http=":1").receivers.otlp.protocols.http.auth
+    with pytest.raises(ConfigError, match="--grpc would open a port without the auth that the file demands for http"):
+        flagged(config, grpc=":1", http=":2")
+
+
+@pytest.mark.parametrize("origin", ["app.example.com", "https://app.example.com/chat"])
+def test_an_origin_that_could_never_match_is_refused(load, origin):
+    with pytest.raises(ConfigError, match=r"allowed_origins\[0\]: expected an origin"):
+        load(f"receivers: {{otlp: {{protocols: {{http: {{cors: {{allowed_origins: ['{origin}']}}}}}}}}}}")

@@ -1,3 +1,4 @@
+import http.client
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -36,6 +37,37 @@ def test_beyond_the_bound_spans_are_refused_with_a_delay_and_logs_still_get_in(c
         larger_than_the_bound.result()
         service.export(request_of(1))
         assert service.metric("spanform_requests_total", outcome="overloaded") == 2
+        assert service.metric("spanform_in_flight_bytes") == 0
+
+
+def test_stalled_uploads_keep_nobody_out_and_hold_bounded_memory():
+    with Backend() as backend, Service("--to", backend.grpc_url, config={"max_in_flight": "1MB"}) as service:
+
+        def stall(size):
+            body = request_of(1, padding=size).SerializeToString()
+            connection = http.client.HTTPConnection(service.http, timeout=60)
+            headers = {"Content-Type": "application/x-protobuf", "Content-Length": str(len(body))}
+            connection.request("POST", "/v1/traces", body[:size], headers)
+            return connection, body[size:]
+
+        def holds(size):
+            return 0 <= service.metric("spanform_in_flight_bytes") - size < 200_000
+
+        largest, rest = stall(3_000_000)
+        wait_until(lambda: holds(3_000_000))
+        oldest, _ = stall(900_000)
+        wait_until(lambda: holds(3_900_000))
+        service.export(request_of(1))
+        assert service.post(request_of(1)).status == 200
+
+        assert service.post(request_of(1, padding=950_000)).status == 200
+        refusal = oldest.getresponse()
+        assert (refusal.status, refusal.headers["Retry-After"]) == (503, "1")
+        assert holds(3_000_000)
+
+        largest.send(rest)  # it was only slow
+        assert largest.getresponse().status == 200
+        assert len(backend.spans()) == 4
         assert service.metric("spanform_in_flight_bytes") == 0
 
 

@@ -33,8 +33,9 @@ def serve(
 ) -> None:
     """Receive OTLP, normalize the GenAI spans, and forward everything.
 
-    Flags override the file. Naming only one of --grpc and --http leaves the other off, unless the file lists it.
-    With no exporter, a line is printed for each GenAI span.
+    Flags override the file, but never loosen its policies.
+    Naming only one of --grpc and --http leaves the other off, unless the file lists it.
+    With no exporter, a line is printed for each GenAI span, and nothing is kept.
     """
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would write to our log, unstructured and unlimited
     import uvloop

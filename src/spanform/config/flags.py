@@ -1,7 +1,8 @@
-"""Command-line flags, laid over a file's settings."""
+"""Command-line flags, laid over a file's settings. A flag never loosens what the file restricts."""
 
+import logging
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from pydantic import ValidationError
 
@@ -9,10 +10,14 @@ from spanform.config.base import ConfigError
 from spanform.config.exporters import EXPORTER_TYPES, ExporterConfig, signal_in
 from spanform.config.loader import problem
 from spanform.config.network import parse_address
+from spanform.config.policy import PolicyConfig
 from spanform.config.receivers import GrpcReceiverConfig, HttpReceiverConfig, OtlpReceiver, Protocols, Receivers
 from spanform.config.root import AdminConfig, Config
 
 Listener = TypeVar("Listener", GrpcReceiverConfig, HttpReceiverConfig, AdminConfig)
+
+# The values that restrict nothing. Any other value of a policy's key may, so a new key is safe without an entry.
+_OPEN_VALUES: Final = {"content": "full", "spans": "all", "originals": "keep"}
 
 
 def with_flags(
@@ -32,6 +37,9 @@ def with_flags(
         listed: dict[str, Any] = (
             config.receivers.otlp.protocols.listed if "receivers" in config.model_fields_set else {}
         )
+        for name, endpoint in (("grpc", grpc), ("http", http)):
+            if endpoint is not None and name not in listed:
+                _check_no_way_around(name, config.receivers.otlp.protocols)
         if grpc is not None:
             listed["grpc"] = _at(listed.get("grpc", GrpcReceiverConfig()), "--grpc", grpc)
         if http is not None:
@@ -41,6 +49,7 @@ def with_flags(
         changes["admin"] = _at(config.admin, "--admin", admin)
     if to is not None:
         changes["exporters"] = dict([exporter_for(to, {})])
+        _check_replaceable(config)
     if ui:
         changes["ui"] = config.ui.model_copy(update={"enabled": True})
     return config.model_copy(update=changes)
@@ -61,6 +70,33 @@ def exporter_for(to: str, headers: Mapping[str, str]) -> tuple[str, ExporterConf
         raise ConfigError(f"{'--header' if 'headers' in first['loc'] else '--to'}: {problem(first)}") from None
     except ValueError:
         raise ConfigError("--to: not a URL") from None
+
+
+def _check_no_way_around(added: str, protocols: Protocols) -> None:
+    for name, receiver in protocols.listed.items():
+        if guards := " and ".join(key for key in ("auth", "tls") if getattr(receiver, key)):
+            raise ConfigError(
+                f"--{added} would open a port without the {guards} that the file demands for {name}; "
+                f"list {added} under receivers.otlp.protocols too, with the settings that it should have"
+            )
+
+
+def _check_replaceable(config: Config) -> None:
+    """The exporter of `--to` has the top-level policy, so no exporter that it replaces may have a stricter one."""
+    for name, exporter in config.exporters.items():
+        if keys := [key for key in PolicyConfig.model_fields if _restricts(config, key, getattr(exporter, key))]:
+            raise ConfigError(
+                f"--to would replace exporters.{name} and lose its policy ({', '.join(keys)}); "
+                "move that to the top level of the file, or change the exporter's endpoint there"
+            )
+    if config.exporters:
+        logging.getLogger("spanform.config").warning(f"--to replaces the exporters {', '.join(config.exporters)}")
+
+
+def _restricts(config: Config, key: str, value: object) -> bool:
+    """Whether an exporter with this one key may see less than the top level allows."""
+    own = config.policy(PolicyConfig().model_copy(update={key: value}))
+    return own != config.policy() and value != _OPEN_VALUES.get(key) and (own.restricts_content or key == "originals")
 
 
 def _at(listener: Listener, flag: str, endpoint: str) -> Listener:

@@ -1,5 +1,6 @@
 """Where and from whom requests are taken."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -46,6 +47,28 @@ class GrpcReceiverConfig(Section):
     keepalive: Keepalive = Keepalive()
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it: an address copied from its bar has a slash that would never match."""
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"\*[^/?#\s]*|[^/?#\s]+://[^/?#\s]+|null", origin):
+        raise ValueError("expected an origin with a scheme and no path, such as https://app.example.com")
+    return origin
+
+
+_FieldName = Annotated[str, Field(pattern=r"^[\w*.-]+$")]
+
+
+class Cors(Section):
+    allowed_origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = Field(min_length=1)
+    """The sites whose pages may send. `*` stands for any text, as in `https://*.example.com`."""
+    allowed_headers: tuple[_FieldName, ...] = ()
+    """Headers that they may send besides `Content-Type` and `Content-Encoding`, such as `Authorization`. `*` is any."""
+    exposed_headers: tuple[_FieldName, ...] = ()
+    """Headers of the answer that they may read, besides `Retry-After`."""
+    max_age: int = Field(default=0, ge=0)
+    """Seconds for which a browser may remember the permission. `0` leaves it to the browser."""
+
+
 class HttpReceiverConfig(Section):
     endpoint: Endpoint = Address("localhost", 4318)
     """Where to listen. Port 0 takes a free port."""
@@ -57,6 +80,8 @@ class HttpReceiverConfig(Section):
     """The largest request, before and after decompression."""
     max_connection_age: Duration = 120.0
     """Close a connection after the first reply past this age. `0` is never."""
+    cors: Cors | None = None
+    """Without it, browsers let no page send."""
 
 
 class Protocols(Section):

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Final, Self, TypeVar
 
+from spanform.service.compression import too_large
 from spanform.service.failure import Failure
 
-READ_TIMEOUT: Final = 60.0
-
+_READ_TIMEOUT: Final = 60.0
 _OVERHEAD: Final = 32 * 1024  # what a request costs apart from its body; it also bounds their number
 _BLIND_READS: Final = 4
 _TURN: Final = 0.5
@@ -31,13 +31,55 @@ async def take_turn(turns: asyncio.Semaphore, patience: float) -> None:
         raise overloaded() from None
 
 
+class Uploads:
+    """Bodies that are still arriving. They have room of their own, so one that stalls keeps no request out.
+
+    The largest is not counted, so that any size can arrive. When the others pass the limit, the oldest is cut off.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.size = 0
+        self._limit = limit
+        self._sizes: dict[asyncio.Timeout, int] = {}  # by the timer that ends each, oldest first
+
+    def __contains__(self, upload: asyncio.Timeout) -> bool:
+        return upload in self._sizes
+
+    def start(self, upload: asyncio.Timeout) -> None:
+        self._sizes[upload] = 0
+
+    def grow(self, upload: asyncio.Timeout, size: int) -> None:
+        """Raises Failure if this one has been cut off."""
+        if upload not in self._sizes:
+            raise overloaded()
+        self._sizes[upload] += size
+        self.size += size
+        if self.size > self._limit:
+            self._make_room()
+
+    def end(self, upload: asyncio.Timeout) -> None:
+        self.size -= self._sizes.pop(upload, 0)
+
+    def _make_room(self) -> None:
+        largest = max(self._sizes, key=self._sizes.__getitem__)
+        while self.size - self._sizes[largest] > self._limit:
+            oldest = next(upload for upload, size in self._sizes.items() if size and upload is not largest)
+            self.end(oldest)
+            if not oldest.expired():
+                oldest.reschedule(0)
+
+
 class Budget:
     """A request gets in while the others leave any room, so one that is larger than the limit is not starved."""
 
     def __init__(self, limit: int) -> None:
         self.limit = limit
         self.used = 0
+        self.uploads = Uploads(limit)
         self.turns = asyncio.Semaphore(_BLIND_READS)
+
+    def held(self) -> int:
+        return self.used + self.uploads.size
 
     def admit(self, size: int = 0) -> "Ticket":
         """Raises Failure."""
@@ -69,6 +111,26 @@ class Ticket:
         self._size += size
         budget.used += size
 
+    async def read_upload(self, read_chunk: Callable[[], Awaitable[bytes]], max_size: int) -> bytes:
+        """Read a body that comes in chunks, up to an empty one. Raises Failure."""
+        uploads, upload = self._budget.uploads, asyncio.timeout(_READ_TIMEOUT)
+        chunks, size = [], 0
+        uploads.start(upload)
+        try:
+            async with upload:
+                while chunk := await read_chunk():
+                    size += len(chunk)
+                    if size > max_size:
+                        raise too_large(max_size)
+                    self.grow(0)  # there is no use in reading on while the whole body would be refused
+                    uploads.grow(upload, len(chunk))
+                    chunks.append(chunk)
+        except TimeoutError:
+            raise (_too_slow() if upload in uploads else overloaded()) from None
+        finally:
+            uploads.end(upload)
+        return b"".join(chunks)
+
     async def read_blind(self, read: Callable[[], Awaitable[T]]) -> T:
         """Read a body whose size shows only once it is in memory.
 
@@ -82,7 +144,7 @@ class Ticket:
 
         def lose_turn() -> None:
             turns.release()
-            timeout.reschedule(loop.time() + READ_TIMEOUT)
+            timeout.reschedule(loop.time() + _READ_TIMEOUT)
 
         turn = loop.call_later(_TURN, lose_turn)
         try:
@@ -90,12 +152,12 @@ class Ticket:
             async with timeout:
                 return await read()
         except TimeoutError:
-            raise too_slow() from None
+            raise _too_slow() from None
         finally:
             if timeout.when() is None:
                 turn.cancel()
                 turns.release()
 
 
-def too_slow() -> Failure:
-    return Failure("unavailable", f"the request did not arrive within {READ_TIMEOUT:.0f} s")
+def _too_slow() -> Failure:
+    return Failure("unavailable", f"the request did not arrive within {_READ_TIMEOUT:.0f} s")

@@ -142,7 +142,10 @@ def _announce(config: Config, addresses: dict[str, Address], routes: list[Route]
     if config.ui.enabled:
         rows.insert(0, ("Web page", f"http://{addresses['admin'].local}/"))
     rows.append(("Metrics", f"http://{addresses['admin'].local}/metrics"))
-    rows += [("Sending to", route.exporter.destination) for route in routes]
+    if config.exporters:
+        rows += [("Sending to", route.exporter.destination) for route in routes]
+    else:
+        rows.append(("No exporter", "GenAI spans are printed here and not kept. To keep them, use --to or --config"))
     _, sdk_setup = _entry_point(config, addresses)
     print(
         f"spanform {version('spanform')} is ready",

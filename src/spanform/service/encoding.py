@@ -1,9 +1,6 @@
 """The forms that a request takes on the wire. This is CPU work, so the service runs it in the workers."""
 
-import gzip
-import io
 import sys
-import zlib
 from typing import Any, Final, Literal, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -11,13 +8,10 @@ from google.protobuf.message import DecodeError
 from spanform.otlp.json import InvalidJson, parse_request, to_json
 from spanform.otlp.signals import REQUEST_TYPES, Request, Signal, count_items
 from spanform.otlp.utf8 import parse_replacing
+from spanform.service.compression import Compression, compress, inflate
 from spanform.service.console import console_lines
 from spanform.service.failure import Failure
 
-Compression = Literal["none", "gzip", "deflate"]
-
-_WINDOW_BITS: Final = {"gzip": 31, "deflate": 15}
-_FASTEST: Final = 1
 _LEVELS: Final[dict[Signal, tuple[str, ...]]] = {
     "traces": ("resource_spans", "scope_spans", "spans"),
     "logs": ("resource_logs", "scope_logs", "log_records"),
@@ -35,8 +29,7 @@ PROTOBUF: Final = Encoding()
 
 def decode(signal: Signal, body: bytes, encoding: Encoding, max_size: int = sys.maxsize - 1) -> bytes:
     """The request as plain protobuf: `body` itself, if it is that already. Raises Failure."""
-    if encoding.compression != "none" and body:
-        body = _inflate(body, encoding.compression, max_size)
+    body = inflate(body, encoding.compression, max_size)
     if encoding.format == "proto" or not body:
         return body
     try:
@@ -51,9 +44,7 @@ def encode(signal: Signal, payload: bytes, encoding: Encoding) -> bytes:
         payload = to_json(parse(signal, payload))
     elif encoding.format == "console":
         payload = console_lines(parse(signal, payload))
-    if encoding.compression == "none":
-        return payload
-    return zlib.compress(payload, _FASTEST, _WINDOW_BITS[encoding.compression])
+    return compress(payload, encoding.compression)
 
 
 def parse(signal: Signal, payload: bytes) -> Request:
@@ -65,10 +56,6 @@ def parse(signal: Signal, payload: bytes) -> Request:
 
 def not_protobuf(signal: Signal) -> Failure:
     return Failure("invalid", f"not a protobuf {REQUEST_TYPES[signal].__name__}")
-
-
-def too_large(max_size: int) -> Failure:
-    return Failure("too_large", f"the request is larger than the limit of {max_size} bytes")
 
 
 def inflated_size(body: bytes, encoding: Encoding, max_size: int) -> int:
@@ -98,19 +85,3 @@ def _halve(first: Any, second: Any, levels: tuple[str, ...]) -> None:
     else:
         middle = len(front) // 2
         del front[middle:], back[:middle]
-
-
-def _inflate(body: bytes, compression: Compression, max_size: int) -> bytes:
-    """Stops one byte past the limit, however much the body would inflate to."""
-    inflater = zlib.decompressobj(_WINDOW_BITS[compression])
-    try:
-        data = inflater.decompress(body, max_size + 1)
-        if len(data) <= max_size and not inflater.eof:
-            raise EOFError
-        if inflater.unused_data:  # gzip allows several members in a row
-            data = gzip.GzipFile(fileobj=io.BytesIO(body)).read(max_size + 1)
-    except (zlib.error, gzip.BadGzipFile, EOFError):
-        raise Failure("invalid", f"the body is not valid {compression}") from None
-    if len(data) > max_size:
-        raise too_large(max_size)
-    return data

@@ -54,7 +54,7 @@ class Relay:
         # A budget for each signal, so that spans which wait for their logs cannot keep those logs out.
         self._budgets = {signal: Budget(config.max_in_flight) for signal in REQUEST_TYPES}
         for signal, budget in self._budgets.items():
-            metrics.in_flight.labels(signal).set_function(partial(getattr, budget, "used"))
+            metrics.in_flight.labels(signal).set_function(budget.held)
 
     def admit(self, signal: Signal, deadline: Deadline) -> Ticket:
         """Call this before reading a body. Raises Failure."""

@@ -5,6 +5,7 @@ import json
 import socket
 import zlib
 
+import cramjam
 import grpc
 import pytest
 from google.rpc.status_pb2 import Status
@@ -20,6 +21,13 @@ LOGS = REQUEST_TYPES["logs"](resource_logs=[{"scope_logs": [{"log_records": [{"s
 METRICS = REQUEST_TYPES["metrics"](
     resource_metrics=[{"scope_metrics": [{"metrics": [{"name": "up", "gauge": {"data_points": [{"as_int": 1}]}}]}]}]
 )
+COMPRESSORS = [
+    ("zstd", cramjam.zstd.compress),
+    ("snappy", cramjam.snappy.compress_raw),
+    ("snappy", cramjam.snappy.compress),
+    ("x-snappy-framed", cramjam.snappy.compress),
+    ("lz4", cramjam.lz4.compress),
+]
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +75,20 @@ def test_every_signal_arrives_in_every_form(service, backend, signal, request_):
     assert backend.requests(signal) == [request_] * 10
 
 
+@pytest.mark.parametrize(("name", "compress"), COMPRESSORS)
+def test_the_collectors_other_compressions_up_to_the_size_limit(service, backend, name, compress):
+    def status(data, headers=None, end=None):
+        return service.post(bytes(compress(data))[:end], headers={"Content-Encoding": name, **(headers or {})}).status
+
+    overhead = request_of(1, padding=LIMIT).ByteSize() - LIMIT
+    fits, too_large = (request_of(1, padding=LIMIT - overhead + more) for more in (0, 1))
+    assert fits.ByteSize() == LIMIT
+    assert [status(fits.SerializeToString()), status(to_json(request_of(2)), JSON)] == [200, 200]
+    assert status(too_large.SerializeToString()) == 413
+    assert status(fits.SerializeToString(), end=-6) == 400
+    assert backend.requests() == [fits, request_of(2)]
+
+
 def test_untouched_bytes_are_forwarded_with_their_unknown_fields(service, backend):
     payload = request_of(2).SerializeToString() + b"\xf8\x07\x2a"
     service.export(payload)
@@ -89,7 +111,7 @@ def test_undecodable_data_is_invalid_and_never_quoted(service, backend):
         (b"\xff" + secret, {}),
         (secret, {"Content-Encoding": "gzip"}),
         (cut_off, {"Content-Encoding": "gzip"}),
-        (secret, {"Content-Encoding": "zstd"}),
+        (secret, {"Content-Encoding": "br"}),
     ]:
         reply = service.post(body, headers=headers)
         status = Status.FromString(reply.body)
@@ -106,6 +128,7 @@ def test_undecodable_data_is_invalid_and_never_quoted(service, backend):
 
 def test_the_size_limit_holds_before_and_after_decompression(service, backend):
     large = request_of(1, padding=LIMIT).SerializeToString()
+    earlier = service.metric("spanform_requests_total", outcome="too_large")
     for compression in grpc.Compression:
         error = grpc_error(service, large, compression=compression)
         assert error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
@@ -113,7 +136,7 @@ def test_the_size_limit_holds_before_and_after_decompression(service, backend):
     assert service.post(large).status == 413
     assert service.post(iter([large])).status == 413
     assert service.post(gzip.compress(large), headers={"Content-Encoding": "gzip"}).status == 413
-    wait_until(lambda: service.metric("spanform_requests_total", outcome="too_large") == 6)
+    wait_until(lambda: service.metric("spanform_requests_total", outcome="too_large") == earlier + 6)
     assert service.post(request_of(1, padding=LIMIT - 200)).status == 200
     assert len(backend.attempts) == 1
     assert service.metric("spanform_in_flight_bytes") == 0
@@ -125,6 +148,13 @@ def test_misdirected_http_requests(service):
     reply = service.post(None, method="GET")
     assert (reply.status, reply.headers["Allow"]) == (405, "POST")
     assert "/v1/traces" in Status.FromString(reply.body).message
+
+
+def test_no_page_may_send_by_default(service):
+    asking = {"Origin": "https://app.example.com", "Access-Control-Request-Method": "POST"}
+    reply = service.post(None, headers=asking, method="OPTIONS")
+    assert (reply.status, reply.headers["Access-Control-Allow-Origin"]) == (405, None)
+    assert "`cors`" in service.events("browser refused")[0]["error"]
 
 
 def test_malformed_http_stays_out_of_the_log(service):

@@ -13,8 +13,9 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from spanform.config.base import MIB, ConfigError
 from spanform.config.receivers import GrpcReceiverConfig
 from spanform.otlp.signals import Signal
+from spanform.service.compression import too_large
 from spanform.service.delivery.sender import Deadline
-from spanform.service.encoding import PROTOBUF, Encoding, inflated_size, too_large
+from spanform.service.encoding import PROTOBUF, Encoding, inflated_size
 from spanform.service.failure import Failure
 from spanform.service.listener import Listener
 from spanform.service.metrics import Metrics

@@ -15,14 +15,17 @@ from google.rpc.status_pb2 import Status
 
 from spanform.config.receivers import HttpReceiverConfig
 from spanform.otlp.signals import Signal
-from spanform.service.admission import READ_TIMEOUT, Ticket, too_slow
+from spanform.service import log
+from spanform.service.admission import Ticket
+from spanform.service.compression import Compression, too_large
 from spanform.service.delivery.sender import Deadline
-from spanform.service.encoding import Compression, Encoding, inflated_size, too_large
+from spanform.service.encoding import Encoding, inflated_size
 from spanform.service.failure import Failure
 from spanform.service.listener import Listener
 from spanform.service.metrics import Metrics
 from spanform.service.protocol import CONTENT_TYPES, SERVICES, answer, partial_success, retry_delay
 from spanform.service.receivers.callers import Callers
+from spanform.service.receivers.cors import answer_headers, preflight_headers
 from spanform.service.receivers.meter import RequestMeter
 from spanform.service.relay import Relay
 from spanform.service.workers.job import Body
@@ -36,6 +39,10 @@ _COMPRESSIONS: Final[dict[str, Compression]] = {
     "gzip": "gzip",
     "deflate": "deflate",
     "zlib": "deflate",
+    "zstd": "zstd",
+    "snappy": "snappy",
+    "x-snappy-framed": "snappy",
+    "lz4": "lz4",
 }
 
 
@@ -49,6 +56,7 @@ class HttpReceiver:
         app = web.Application()
         for signal in SERVICES:
             app.router.add_post(f"/v1/{signal}", partial(self._handle, signal, RequestMeter(metrics, signal, "http")))
+            app.router.add_route("OPTIONS", f"/v1/{signal}", self._preflight)
         app.router.add_route("*", "/{rest:.*}", _misdirected)
         self._runner = web.AppRunner(
             app, access_log=None, auto_decompress=False, handler_cancellation=True, shutdown_timeout=0.25
@@ -70,22 +78,34 @@ class HttpReceiver:
             await asyncio.sleep(0.02)
         await self._runner.cleanup()
 
+    async def _preflight(self, request: web.Request) -> web.Response:
+        cors = self._config.cors
+        headers = preflight_headers(cors, request.headers) if cors else {}
+        if "Origin" in request.headers and "Access-Control-Allow-Origin" not in headers:  # the page is told nothing
+            log.warning("browser refused", error="`cors` of the HTTP receiver does not allow its origin or headers")
+        return web.Response(status=204, headers=headers) if cors else await _misdirected(request)
+
     async def _handle(self, signal: Signal, meter: RequestMeter, request: web.Request) -> web.Response:
-        form = _FORMATS.get(request.content_type)
-        if form is None:
-            failure = meter.refuse(Failure("invalid", f"Content-Type must be {' or '.join(_FORMATS)}"))
-            return _error("proto", failure, 415)
         self._active += 1
         try:
-            outcome = await meter.outcome(self._export(signal, form, request))
+            response = await self._answer(signal, meter, request)
         finally:
             self._active -= 1
-        response = _error(form, outcome, answer(outcome)[1]) if isinstance(outcome, Failure) else _reply(form, outcome)
+        if self._config.cors:
+            response.headers.update(answer_headers(self._config.cors, request.headers))
         now = time.monotonic()
         is_old = 0 < self._config.max_connection_age < now - self._first_seen.setdefault(request.task, now)
         if is_old or not self._runner.sites:
             response.force_close()
         return response
+
+    async def _answer(self, signal: Signal, meter: RequestMeter, request: web.Request) -> web.Response:
+        form = _FORMATS.get(request.content_type)
+        if form is None:
+            failure = meter.refuse(Failure("invalid", f"Content-Type must be {' or '.join(_FORMATS)}"))
+            return _error("proto", failure, 415)
+        outcome = await meter.outcome(self._export(signal, form, request))
+        return _error(form, outcome, answer(outcome)[1]) if isinstance(outcome, Failure) else _reply(form, outcome)
 
     async def _export(self, signal: Signal, form: _Format, request: web.Request) -> Message:
         deadline = Deadline.of_sender(None)
@@ -93,32 +113,26 @@ class HttpReceiver:
         max_size = self._config.max_request_body_size
         compression = _COMPRESSIONS.get(request.headers.get("content-encoding", "").lower())
         if compression is None:
-            raise Failure("invalid", "Content-Encoding must be gzip, deflate or absent")
+            raise Failure("invalid", "Content-Encoding must be gzip, deflate, zstd, snappy, lz4 or absent")
         if (request.content_length or 0) > max_size:
             raise too_large(max_size)
         with self._relay.admit(signal, deadline) as ticket:
             body = Body(signal, await _read(request, ticket, max_size), Encoding(form, compression), max_size)
-            ticket.grow(inflated_size(body.data, body.encoding, max_size) - len(body.data))
+            ticket.grow(inflated_size(body.data, body.encoding, max_size))
             report = await self._relay.forward(body, caller, ticket, deadline)
         return partial_success(signal, report.items, report.message) if report else SERVICES[signal].response()
 
 
 async def _read(request: web.Request, ticket: Ticket, max_size: int) -> bytes:
-    """Only bytes that have arrived take room, so a stalled upload keeps nobody out."""
-    chunks, size = [], 0
     try:
-        async with asyncio.timeout(READ_TIMEOUT):
-            while chunk := await request.content.readany():
-                size += len(chunk)
-                if size > max_size:
-                    raise too_large(max_size)
-                ticket.grow(len(chunk))
-                chunks.append(chunk)
-    except TimeoutError:
-        raise too_slow() from None
+        if not request.content.is_eof():
+            return await ticket.read_upload(request.content.readany, max_size)
+        data = request.content.read_nowait()  # a small body comes with its headers, and needs no timer
     except (web.RequestPayloadError, ConnectionError):
         raise Failure("invalid", "the body is cut off or badly chunked") from None
-    return b"".join(chunks)
+    if len(data) > max_size:
+        raise too_large(max_size)
+    return data
 
 
 async def _misdirected(request: web.Request) -> web.Response:
