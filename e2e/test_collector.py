@@ -16,7 +16,8 @@ from e2e import corpus
 from e2e.collector import Collector
 from e2e.programs import free_address, shipped
 from spanform.otlp.signals import count_items
-from tests.support.service import SPANFORM, Service, wait_until
+from spanform.otlp.values import key_values
+from tests.support.service import SPANFORM, Backend, Service, request_of, wait_until
 
 
 class Chain:
@@ -107,6 +108,17 @@ def as_service(name, requests):
     return copies
 
 
+def as_instance(name, requests):
+    """Copies of the requests from one process of the service `shop`. Without a name, its SDK sets no instance id."""
+    copies = as_service(f"shop-{name}", requests)
+    for request in copies:
+        for resource in request.ListFields()[0][1]:
+            del resource.resource.attributes[:]
+            identity = {"service.name": "shop"} | ({"service.instance.id": name} if name else {})
+            resource.resource.attributes.extend(key_values(identity))
+    return copies
+
+
 @pytest.mark.parametrize("protocol", ["grpc", "http"])
 def test_an_sdk_loses_nothing_while_spanform_is_restarted(protocol, start, tmp_path, file_collector):
     chain = Chain(start, tmp_path, file_collector, "before-sampling.yaml", protocol)
@@ -129,6 +141,25 @@ def test_an_sdk_loses_nothing_while_spanform_is_restarted(protocol, start, tmp_p
     assert {record.span_id for record in file_collector.wait_for_logs(records)} == set(application.prompts)
     for signal in ("traces", "logs"):
         assert chain.service.metric("spanform_requests_total", signal=signal, transport=protocol, outcome="accepted")
+
+
+def test_every_compression_of_the_collectors_http_exporter_arrives(start, tmp_path):
+    backend = start(Backend())
+    service = start(Service("--to", backend.grpc_url))
+    exporters = {
+        f"otlp_http/{name}": {"endpoint": f"http://{service.http}", "compression": name}
+        for name in ("gzip", "zlib", "deflate", "zstd", "snappy", "x-snappy-framed", "lz4")
+    }
+    config = {
+        "receivers": {"otlp": {"protocols": {"grpc": {"endpoint": free_address()}}}},
+        "exporters": exporters,
+        "service": {"pipelines": {"traces": {"receivers": ["otlp"], "exporters": list(exporters)}}},
+    }
+    start(Collector(config, tmp_path)).send([sent := request_of(200, padding=1000)])
+
+    wait_until(lambda: service.metric("spanform_requests_total") == len(exporters))
+    expected = sent.resource_spans[0].scope_spans[0].spans
+    assert [span.attributes for span in backend.spans()] == [span.attributes for span in expected] * len(exporters)
 
 
 def test_the_corpus_scores_the_same_through_the_chain_as_from_files(start, tmp_path, file_collector):
@@ -179,20 +210,20 @@ def test_logs_and_twins_meet_their_spans_behind_the_load_balancer(start, tmp_pat
     resolver = {"dns: {hostname: spanform}": f"static: {json.dumps({'hostnames': [each.grpc for each in replicas]})}"}
     ports = {f"0.0.0.0:{port}": free_address() for port in (4317, 4318)}
     collector = start(Collector(shipped("collector/replicas.yaml", ports | resolver), tmp_path))
-    services = [f"app-{number}" for number in range(40)]
+    instances = [None, *(f"pod-{number}" for number in range(40))]
     # The first has its content in logs. The second has two spans for its one call.
     logs, traces = corpus.captures("otel-openai.history", "openinference-anthropic.history")
 
-    collector.send([request for name in services for request in as_service(name, logs)])
-    file_collector.wait_for_logs(len(services) * spans_in(logs))
-    collector.send([request for name in services for request in as_service(name, traces)])
-    spans = file_collector.wait_for_spans(len(services) * spans_in(traces)).values()
+    collector.send([request for name in instances for request in as_instance(name, logs)])
+    file_collector.wait_for_logs(len(instances) * spans_in(logs))
+    collector.send([request for name in instances for request in as_instance(name, traces)])
+    spans = file_collector.wait_for_spans(len(instances) * spans_in(traces)).values()
 
     counted = [span for span in spans if "spanform.duplicate_of" not in span]
-    assert [first_text(span) for span in counted] == [corpus.scenario("history")["system"]] * 2 * len(services)
+    assert [first_text(span) for span in counted] == [corpus.scenario("history")["system"]] * 2 * len(instances)
     wait_until(lambda: all(replica.metric("spanform_spans_received_total") for replica in replicas))
 
     replicas[0].stop()
-    collector.send(late := [request for name in services for request in as_service(f"late-{name}", traces)])
+    collector.send(late := [request for name in instances for request in as_instance(f"late-{name}", traces)])
     replicas[0].start()
     file_collector.wait_for_spans(len(spans) + spans_in(late))

@@ -66,6 +66,11 @@ def mlflow() -> Path:
     return _python_with("mlflow")
 
 
+def application() -> Path:
+    """The interpreter for the README's application."""
+    return _python_with("application")
+
+
 def javascript() -> Path:
     """A directory in which a script can import the JavaScript SDK."""
     package = HERE / "javascript" / "package.json"
@@ -117,7 +122,7 @@ def _run(directory: Path, *command: str) -> None:
 
 
 if __name__ == "__main__":
-    tools = {tool.__name__: tool for tool in (javascript, phoenix, mlflow, kustomize, compose, collector)}
+    tools = {tool.__name__: tool for tool in (application, javascript, phoenix, mlflow, kustomize, compose, collector)}
     try:
         if not sys.argv[1:]:
             for program in SYSTEM_PROGRAMS:

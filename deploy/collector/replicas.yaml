@@ -1,7 +1,7 @@
-# Several spanform replicas. All spans and logs of one service go to the same replica, so that log
-# records meet their spans, and the two spans of one model call stay in one request.
+# Several spanform replicas. All spans and logs of one process go to the same replica, so that log
+# records meet their spans, and the two spans of one model call are counted once.
 #
-#   applications -> :4317, :4318 -> one replica for each service -> the replicas' exporters
+#   applications -> :4317, :4318 -> one replica for each instance of a service -> the replicas' exporters
 
 receivers:
   otlp:
@@ -11,9 +11,10 @@ receivers:
 
 exporters:
   load_balancing:
-    # Not `routing_key: service`: Collector 0.159 then hashes the name differently for spans and for logs.
+    # A service whose SDK sets no instance id stays on one replica. Not `routing_key: traceID`: the two
+    # spans of one call are often in different traces.
     routing_key: attributes
-    routing_attributes: [service.name]
+    routing_attributes: [service.name, service.instance.id]
     resolver:
       dns: {hostname: spanform} # the headless service of ../kubernetes
     # Queueing and retrying out here lets a request move to another replica when its own has gone.
