@@ -75,18 +75,17 @@ def test_a_pipe_flows_before_it_ends():
 
 def test_a_bad_line_is_reported_once_and_the_rest_is_written(tmp_path):
     damaged, out = tmp_path / "damaged.jsonl", tmp_path / "out.jsonl"
-    damaged.write_bytes(b'{"resourceLogs": [\n' + METRICS + b"[]\n")
+    damaged.write_bytes(b'{"resourceLogs": [\n' + METRICS + b"[7]\n")
     result = normalize(damaged, "-o", out)
     assert (result.exit_code, out.read_bytes()) == (1, METRICS)
     assert [line.split(": ")[0] for line in result.stderr.splitlines()] == [f"{damaged}:1", f"{damaged}:3"]
 
 
-@pytest.mark.parametrize(("name", "reason"), [("missing.jsonl", "No such file or directory"), (".", "Is a directory")])
-def test_an_unreadable_file_is_exit_2_and_leaves_the_output_alone(tmp_path, name, reason):
+def test_an_unreadable_file_is_exit_2_and_leaves_the_output_alone(tmp_path):
     out = tmp_path / "out.jsonl"
     out.write_text("earlier work")
-    result = normalize(SPANS, tmp_path / name, "-o", out)
-    assert (result.exit_code, result.stderr) == (2, f"spanform: {tmp_path / name}: {reason}\n")
+    result = normalize(SPANS, tmp_path / "missing", "-o", out)
+    assert (result.exit_code, result.stderr) == (2, f"spanform: {tmp_path}/missing: No such file or directory\n")
     assert out.read_text() == "earlier work"
 
 

@@ -39,6 +39,20 @@ def test_every_form_of_input_gives_an_indented_array(text, records):
     assert (result.exit_code, result.stdout) == (0, json.dumps([RECORD] * records, indent=2) + "\n")
 
 
+def test_counts_may_be_written_as_text():
+    counts = {"prompt_tokens": "1000", "completion_tokens": " 100.0", "prompt_tokens_details": {"cached_tokens": "7"}}
+    assert json.loads(usage(json.dumps(CHAT | {"usage": counts})).stdout) == [RECORD | {"cacheReadTokens": 7}]
+
+
+@pytest.mark.parametrize("count", ["1,000", "1.500", "1.000", "-1", "", "many"])
+def test_text_that_is_no_plain_count_is_refused(count):
+    result = usage(json.dumps(CHAT | {"usage": {"prompt_tokens": count, "completion_tokens": 1}}))
+    assert (result.exit_code, result.stderr) == (
+        1,
+        "record 0: usage.prompt_tokens must be a non-negative whole number\n",
+    )
+
+
 def test_bad_records_are_listed_and_the_good_ones_printed():
     result = usage(json.dumps([PAIR, CHAT, 7]))
     assert (result.exit_code, json.loads(result.stdout)) == (1, [RECORD])
@@ -83,6 +97,7 @@ def test_the_summary_prices_a_response_at_its_own_date():
     def cost(created):  # o3 became 80% cheaper in June 2025
         return usage(json.dumps(CHAT | {"model": "o3", "created": created}), "--summary").stdout.split()[-1]
 
+    assert cost("1746057600") == cost(1746057600)
     assert (cost(1746057600), cost(1751328000)) == ("0.014000", "0.002800")
 
 

@@ -1,84 +1,81 @@
+import bz2
+import io
 import json
+import zipfile
 
 import pytest
 
-from spanform.files.requests import BadLine, parse_lines, read_requests
+from spanform.files.requests import read_requests
+from tests.support.trace_files import outline, read_back, request
+
+RESOURCE = {"resource": {}, "scopeSpans": [{"spans": [{"name": "a"}]}]}
 
 
-def request(name, indent=None):
-    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": [{"name": name}]}]}]}, indent=indent)
+def zipped():
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("spans.jsonl", request("a"))
+    return data.getvalue()
 
 
-def read(text):
-    """(line, span name) for a request, (line, None) for a bad line."""
-    data = text.encode() if isinstance(text, str) else text
-    return [
-        (item.line, None if isinstance(item, BadLine) else item.request.resource_spans[0].scope_spans[0].spans[0].name)
-        for item in parse_lines(data.splitlines(keepends=True), "f")
-    ]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_byte_order_marks_crlf_blank_lines_and_empty_requests(tmp_path, encoding):
+    text = f'\ufeff{request("ü")}\r\n \r\n{{}}\r\n{{"resource_logs": []}}\r\n\ufeff{request("b")}'
+    assert outline(read_back(tmp_path, text.encode(encoding))) == [(1, "ü"), (5, "b")]
 
 
-def test_bom_crlf_and_blank_lines(tmp_path):
-    path = tmp_path / "saved.jsonl"
-    path.write_bytes(
-        f'\ufeff{request("a")}\r\n \r\n{{}}\r\n{{"resource_logs": []}}\r\n{{"resourceMetrics": []}}'.encode()
-    )
-    assert [(item.signal, item.line) for item in read_requests(path)] == [("traces", 1), ("logs", 4), ("metrics", 5)]
+def test_bytes_that_are_not_utf8_are_reported_and_cost_no_span(tmp_path):
+    found = read_back(tmp_path, request("X").encode().replace(b"X", b"Z\xfcrich"))
+    assert outline(found) == [(1, None), (1, "Z\ufffdrich")]
+    assert "not UTF-8" in found[0].reason
 
 
-@pytest.mark.parametrize("indent", [0, 2, "\t"])
-def test_pretty_printed_requests_may_follow_each_other(indent):
-    tricky = 'brackets }]} and "resourceSpans": in a string \\'
-    text = f"\n{request(tricky, indent)}\n{request('b', indent)}\n{request('c')}\n"
-    assert read(text) == [(2, tricky), (17, "b"), (32, "c")]
-
-
-@pytest.mark.parametrize("bad", ["nonsense", "{not json", "[1, 2]", '{"spans": []}', "null", '{"resourceSpans": 1}'])
-def test_each_bad_line_is_reported_and_the_rest_goes_on(bad):
-    assert read(f"{bad}\n{bad}\n{request('a')}\n{bad}") == [(1, None), (2, None), (3, "a"), (4, None)]
-
-
-def test_a_line_cut_anywhere_costs_only_itself():
-    whole = request("a")
-    for cut in range(1, len(whole)):
-        assert read(f"{whole[:cut]}\n{request('b')}\n{whole[:cut]}\n") == [(1, None), (2, "b"), (3, None)]
-
-
-def test_a_broken_pretty_printed_request_is_one_report_that_names_the_place():
-    text = request("a", 2).replace('"a"', "a")
-    [bad] = parse_lines(text.encode().splitlines(), "f.json")
-    assert str(bad) == "f.json:1: not JSON: Expecting value at line 8, column 23; skipped up to line 15"
-
-
-def test_another_encoding_is_named():
-    [bad] = parse_lines([request("X").encode().replace(b"X", b"Z\xfcrich")], "-")
-    assert str(bad) == "<stdin>:1: not UTF-8 text; unpack or convert the file"
+def test_utf16_that_was_cut_keeps_what_came_before(tmp_path):
+    found = read_back(tmp_path, f"{request('a')}\n{request('b')}".encode("utf-16")[:-1])
+    assert outline(found) == [(1, "a"), (2, None)]
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("content", "looks_like"),
     [
-        (f"[{request('a')}]", "a JSON array; put each request on a line of its own"),
-        (request("a") + request("b"), "each request must start on a new line"),
-        (request("a") + "\r" + request("b"), "each request must start on a new line"),
-        ("[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("", "it is empty"),
+        (" \n[]\n", "it is empty"),
+        ({"resourceSpans": []}, "its requests are empty"),
+        ({"batchez": [RESOURCE]}, "a Tempo download, but with 'batchez' where"),
+        ({"resourceSpans": [{"ScopeSpans": RESOURCE["scopeSpans"]}]}, "with 'ScopeSpans' where scopeSpans"),
+        ({"batches": [{"scopeSpans": [{"span": [{"name": "a"}]}]}]}, "with 'span' where"),
+        ([RESOURCE], "a resource outside its request"),
+        ({"data": [], "errors": None}, "an answer from Jaeger without a trace"),
+        ({"data": [{"traceID": "1", "spans": [{}]}]}, "Jaeger's download, but a field is missing"),
+        ([{"traceId": "1", "id": "2", "timestamp": 3}] * 50, "a Zipkin span"),
+        ({"model": "m", "usage": {}}, "`spanform usage` reads those"),
+        ({"name": "shop", "\x1b[2J": 1}, r"with the keys 'name', '\x1b[2J'"),
+        ("trace_id,name\n" + "1,a\n" * 100, "a CSV table"),
+        ("<!doctype html>\n<p>Sign in", "HTML"),
+        ("{\n  resource: { attributes: {} },\n  traceId: '1'\n}", "the JavaScript SDK's console output"),
+        ("receivers:\n  otlp:", "YAML"),
+        ("Some notes on all this", "plain text"),
+        ('{"a":' * 5000 + "1" + "}" * 5000, "nested too deeply"),
+        (bz2.compress(b"{}"), "bzip2"),
+        (zipped(), "a zip archive"),
+        (b"\x7fELF\2\1\1" + bytes(99), "binary data"),
     ],
-    ids=["array", "glued", "cr", "deep"],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
-def test_the_report_names_the_cause(text, cause):
-    [bad] = parse_lines([text.encode()], "f")
-    assert cause in bad.reason
+def test_a_file_without_spans_is_one_error_that_names_what_it_looks_like(tmp_path, content, looks_like):
+    [bad] = read_back(tmp_path, content)
+    assert bad.reason.startswith("no spans found in this file: ")
+    assert looks_like in bad.reason
 
 
-def test_a_file_of_another_kind_does_not_flood_the_terminal():
-    lines = [b"a,b"] * 1000 + [request("a").encode()] + [b"a,b"] * 21
-    found = list(parse_lines(lines, "f"))
+def test_a_run_of_bad_lines_does_not_flood_the_terminal(tmp_path):
+    found = read_back(tmp_path, "\n".join(["a,b"] * 1000 + [request("a")] + ["a,b"] * 21))
     assert [item.line for item in found] == [*range(1, 22), *range(1001, 1023)]
-    assert str(found[20]) == "f:21: all is bad from here up to line 1000"
+    assert found[20].reason == "all is bad from here up to line 1000"
     assert found[-1].reason == found[0].reason
 
 
-def test_a_request_is_yielded_before_the_next_line_is_read():
-    lines = iter([request("a").encode(), b"rest"])
-    next(parse_lines(lines, "f"))
-    assert list(lines) == [b"rest"]
+def test_every_byte_is_told_to_the_progress_bar(tmp_path):
+    (tmp_path / "f").write_text(json.dumps([json.loads(request("a"))] * 9000))
+    sizes = []
+    assert len(list(read_requests(tmp_path / "f", sizes.append))) == 9000
+    assert sum(sizes) == (tmp_path / "f").stat().st_size

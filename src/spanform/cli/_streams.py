@@ -6,9 +6,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import Annotated, BinaryIO, NoReturn
 
 import typer
+
+from spanform.files.folders import STDIN, list_files
+
+TraceFiles = Annotated[
+    list[Path], typer.Argument(metavar="FILE", help="Trace files in any form, or folders; - is standard input.")
+]
 
 
 def fail(message: str) -> NoReturn:
@@ -30,18 +36,19 @@ def file_errors() -> Iterator[None]:
         fail(f"{error.filename}: {reason}" if error.filename else reason)
 
 
-def check_readable(inputs: Sequence[Path]) -> None:
-    """A mistyped name stops the command before it has done anything. Raises OSError."""
-    for source in inputs:
-        if str(source) != "-" and not source.is_fifo():  # opening a named pipe would use up its writer
-            source.open("rb").close()
+def readable_files(inputs: Sequence[Path]) -> list[Path]:
+    """The inputs, with folders listed. A mistyped name stops the command before it does anything. Raises OSError."""
+    files = [file for source in inputs for file in list_files(source)]
+    for file in files:
+        if str(file) != STDIN and not file.is_fifo():  # opening a named pipe would use up its writer
+            file.open("rb").close()
+    return files
 
 
 @contextmanager
 def open_output(path: Path | None, *given: Path | None) -> Iterator[BinaryIO]:
     """The file, or standard output. A file is emptied only if the inputs can be read and it is none of them."""
-    inputs = [source for source in given if source]
-    check_readable(inputs)
+    inputs = readable_files([source for source in given if source])
     if path is None or str(path) == "-":
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

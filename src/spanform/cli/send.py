@@ -2,16 +2,15 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spanform.cli._streams import check_readable, fail, file_errors
+from spanform.cli._streams import TraceFiles, fail, file_errors, readable_files
 
 
 def send(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="OTLP/JSON files; - is standard input.")],
+    files: TraceFiles,
     to: Annotated[
         str,
         typer.Option("--to", metavar="ENDPOINT", help="grpc://HOST:PORT, grpcs://HOST:PORT or an http(s):// base URL."),
@@ -20,7 +19,7 @@ def send(
         list[str] | None, typer.Option("--header", metavar="NAME=VALUE", help="Send this header. Can be repeated.")
     ] = None,
 ) -> None:
-    """Replay OTLP/JSON files, as they are, to any OTLP endpoint."""
+    """Replay trace files, as they are, to any OTLP endpoint."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     import asyncio
 
@@ -33,8 +32,7 @@ def send(
     try:
         name, exporter = exporter_for(to, dict(pair.split("=", 1) for pair in header or ()))
         with file_errors():
-            check_readable(files)
-            complete = asyncio.run(replay(files, name, exporter))
+            complete = asyncio.run(replay(readable_files(files), name, exporter))
     except ConfigError as error:
         fail(str(error))
     if not complete:

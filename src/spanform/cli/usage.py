@@ -1,16 +1,20 @@
 """`spanform usage`"""
 
 import json
+import re
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 import typer
 
 from spanform import jsontext
 from spanform.cli._streams import fail, file_errors, open_output
+from spanform.files.text import decode_text
 from spanform.jsontext import Json
 from spanform.usage.responses import normalize_usage_many
+
+_WHOLE_NUMBER: Final = re.compile(r"\s*([0-9]{1,18})(?:\.0)?\s*")
 
 
 def usage(
@@ -37,7 +41,7 @@ def usage(
 
     settings, _ = load_settings(config)
     with file_errors():
-        responses = _read_responses(file)
+        responses = [_with_numbers(response) for response in _read_responses(file)]
         batch = normalize_usage_many(responses, provider=provider, model=model)
         for error in batch.errors:
             print(f"record {error.index}: {error.message}", file=sys.stderr)
@@ -56,13 +60,24 @@ def usage(
         raise typer.Exit(1)
 
 
+def _with_numbers(value: Json) -> Json:
+    """Counts and times that are written as text, as warehouses export 64-bit integers, become numbers."""
+    if not isinstance(value, dict):
+        return value
+    for key, item in value.items():
+        is_numeric = isinstance(item, str) and ("token" in key.lower() or key.startswith("created"))
+        digits = _WHOLE_NUMBER.fullmatch(item) if is_numeric else None
+        value[key] = int(digits[1]) if digits else _with_numbers(item)
+    return value
+
+
 def _read_responses(file: Path) -> list[Json]:
     name, data = ("<stdin>", sys.stdin.buffer.read()) if str(file) == "-" else (str(file), file.read_bytes())
     try:
-        text = data.decode("utf-8-sig")
+        text = decode_text(data)
         value = jsontext.loads(text)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, data.find(error.object) + error.start) + 1
         fail(f"{name}: line {line} is not UTF-8 text")
     except jsontext.NestedTooDeeplyError:
         fail(f"{name}: nested too deeply")
@@ -76,7 +91,7 @@ def _read_lines(text: str, name: str, whole_error: ValueError) -> list[Json]:
     for number, line in enumerate(text.split("\n"), 1):
         try:
             if line.strip():
-                responses.append(jsontext.loads(line.removeprefix("\ufeff")))
+                responses.append(jsontext.loads(line))
         except jsontext.NestedTooDeeplyError:
             fail(f"{name}: line {number} is nested too deeply")
         except ValueError as error:

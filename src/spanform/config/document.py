@@ -9,6 +9,7 @@ from typing import Final
 import yaml
 
 from spanform.config.base import ConfigError
+from spanform.files.text import decode_text
 
 Place = tuple[str | int, ...]  # the keys and list positions that lead to a value
 
@@ -29,7 +30,7 @@ class Document:
         self._lines: dict[Place, int] = {}
         self._values = 0
         try:
-            root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+            root = yaml.compose(decode_text(path.read_bytes()), yaml.SafeLoader)
             self.data = root and self._read(root, ())
         except OSError as error:
             raise ConfigError(f"cannot read {path}: {error.strerror}") from None
@@ -38,7 +39,7 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             problem = ", ".join(filter(None, (error.context, error.problem)))
             raise ConfigError(f"{path}:{line}: not valid YAML: {problem}") from None
-        except yaml.YAMLError:
+        except (yaml.YAMLError, UnicodeDecodeError):
             raise ConfigError(f"{path}: not UTF-8 text") from None
         except RecursionError:
             raise ConfigError(f"{path}: nested too deeply") from None

@@ -1,47 +1,114 @@
-"""Files of OTLP/JSON requests: one on each line, as the Collector writes them, or pretty-printed."""
+"""The OTLP requests in a file of any form. A form is known by its content, never by the file's name."""
 
-import codecs
-import json
-import re
+import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import BinaryIO, Final, NamedTuple
+from typing import BinaryIO, Final, Protocol, TypeVar
 
-from spanform import jsontext
+from spanform.files import jaeger, json_values, lookalikes, otlp_json, protobuf, python_console, tempo
+from spanform.files.compressed import UNPACK_ERRORS, unpacked
+from spanform.files.folders import STDIN, list_files
+from spanform.files.pieces import MAX_PIECE, Piece
+from spanform.files.pieces import BadLine as BadLine
+from spanform.files.pieces import FileRequest as FileRequest
+from spanform.files.text import text_lines
 from spanform.jsontext import Json
-from spanform.otlp.json import InvalidJson, parse_request
-from spanform.otlp.signals import Request, Signal
+from spanform.otlp.json import InvalidJson
+from spanform.otlp.signals import Request, Signal, count_items
 
-STDIN: Final = "-"
-
-_SIGNAL_KEYS: Final[dict[Signal, tuple[str, str]]] = {
-    "traces": ("resourceSpans", "resource_spans"),
-    "logs": ("resourceLogs", "resource_logs"),
-    "metrics": ("resourceMetrics", "resource_metrics"),
+# Each form is a module with `recognizes(value)` and `requests(value)`.
+_JSON_FORMS: Final = {
+    "OTLP/JSON": otlp_json,
+    "Tempo's download": tempo,
+    "Jaeger's download": jaeger,
+    "the Python SDK's console output": python_console,
 }
-_REQUEST_START: Final = re.compile(rb'\s*\{.*?"resource_?(?i:spans|logs|metrics)"\s*:')
-_CUT_OFF: Final = "not JSON: it ends too early"
+_EMPTY_REQUEST: Final = "its requests are empty"  # no fault, unless the file has nothing else
 _MAX_BAD_IN_A_ROW: Final = 20
-_STRING: Final = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
-class FileRequest(NamedTuple):
-    signal: Signal
-    request: Request
-    file: str
-    line: int  # where the request starts, from 1
+class _FromFile(Protocol):
+    @property
+    def file(self) -> str: ...
 
 
-class BadLine(NamedTuple):
-    file: str
-    line: int
-    reason: str
+_Good = TypeVar("_Good", bound=_FromFile)
 
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.reason}"
+
+def read_requests(path: Path | str, on_read: Callable[[int], object] | None = None) -> Iterator[FileRequest | BadLine]:
+    """The requests in a file, a folder or `-`, one at a time. Raises OSError.
+
+    `on_read` is told the size of each block that is read. The three steps below are public for callers that parse in
+    other processes.
+    """
+    for file in list_files(Path(path)):
+        yield from reported(chain.from_iterable(map(parse, split(file, on_read))))
+
+
+def split(path: Path, on_read: Callable[[int], object] | None = None) -> Iterator[Piece | BadLine]:
+    """The pieces of one file; at least one. Raises OSError."""
+    name = "<stdin>" if str(path) == STDIN else str(path)
+    last = 0
+    with open_input(path) as file:
+        try:
+            for piece in _split_stream(file, name, on_read):
+                last = piece.line
+                yield piece
+        except UNPACK_ERRORS as error:
+            problem = "ends too early" if isinstance(error, EOFError) else "is damaged"
+            yield BadLine(name, last + 1, f"the compressed data {problem}")
+            return
+        except UnicodeDecodeError as error:  # in UTF-8, such bytes cost only their own piece
+            yield BadLine(name, last + 1, f"not {error.encoding.upper()} text from here on")
+            return
+    if not last:
+        yield BadLine(name, 1, "it is empty")
+
+
+def parse(piece: Piece | BadLine) -> Iterator[FileRequest | BadLine]:
+    if isinstance(piece, BadLine):
+        yield piece
+        return
+    file, line, data = piece
+    try:
+        if isinstance(data, bytes):
+            requests = protobuf.parse(data)
+        else:
+            text = _valid(data)
+            requests = _from_json(piece, text)
+            if text is not data:
+                yield BadLine(file, line, "not UTF-8 text; U+FFFD stands for each byte that is not")
+        is_empty = True
+        for signal, request in requests:
+            if count_items(request):
+                is_empty = False
+                yield FileRequest(signal, request, file, line)
+        if is_empty:
+            yield BadLine(file, line, _EMPTY_REQUEST)
+    except ValueError as error:
+        yield BadLine(file, line, str(error))
+
+
+def reported(results: Iterable[_Good | BadLine]) -> Iterator[_Good | BadLine]:
+    """What `parse` gave, as users should see it: one report for a file without spans, and no flood of bad lines."""
+    for _, of_file in groupby(results, lambda found: found.file):
+        runs = groupby(of_file, lambda found: isinstance(found, BadLine))
+        leading: list[BadLine] = []
+        has_good = False
+        for is_bad, run in runs:
+            if not is_bad:
+                yield from (bad for bad in leading if bad.reason != _EMPTY_REQUEST)
+                leading, has_good = [], True
+                yield from run
+            elif has_good:
+                yield from (bad for bad in _cut_short(run) if bad.reason != _EMPTY_REQUEST)
+            else:
+                leading = _cut_short(run)
+        if leading:
+            yield leading[0]._replace(reason=f"no spans found in this file: {leading[0].reason}")
 
 
 def open_input(path: Path | str) -> AbstractContextManager[BinaryIO]:
@@ -49,102 +116,72 @@ def open_input(path: Path | str) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer) if str(path) == STDIN else open(path, "rb")
 
 
-def read_requests(path: Path | str) -> Iterator[FileRequest | BadLine]:
-    """The requests in a file, read one at a time. Raises OSError."""
-    with open_input(path) as lines:
-        yield from parse_lines(lines, path)
-
-
 def parse_lines(lines: Iterable[bytes], path: Path | str) -> Iterator[FileRequest | BadLine]:
-    """The requests in the lines of the file at `path`.
-
-    A long run of bad lines ends in one report for the rest of it, or a file of another kind would flood the terminal.
-    """
+    """The requests in the lines of the file at `path`."""
     name = "<stdin>" if str(path) == STDIN else str(path)
-    for is_bad, run in groupby(_parse_all(lines, name), lambda found: isinstance(found, BadLine)):
-        yield from _cut_short(run, name) if is_bad else run  # noqa: B031  (only one branch reads it)
+    data = io.BufferedReader(_Lines(iter(lines)))
+    return reported(chain.from_iterable(map(parse, _split_stream(data, name, None))))
 
 
-def _cut_short(bad_lines: Iterator[FileRequest | BadLine], name: str) -> Iterator[FileRequest | BadLine]:
-    yield from islice(bad_lines, _MAX_BAD_IN_A_ROW)
-    if first := next(bad_lines, None):
-        last = max((found.line for found in bad_lines), default=first.line)
-        yield first if last == first.line else BadLine(name, first.line, f"all is bad from here up to line {last}")
+class _Lines(io.RawIOBase):
+    def __init__(self, lines: Iterator[bytes]) -> None:
+        self._lines, self._line = lines, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Json) -> int:
+        if size := self._line.readinto(buffer):
+            return size
+        self._line = io.BytesIO(next(self._lines, b""))
+        return self._line.readinto(buffer)
 
 
-def _parse_all(lines: Iterable[bytes], name: str) -> Iterator[FileRequest | BadLine]:
-    for line, value in _values(lines, name):
-        if isinstance(value, BadLine):
-            yield value
-        elif value != {}:  # a request with no data
-            yield from _requests(value, name, line)
+def _split_stream(file: BinaryIO, name: str, on_read: Callable[[int], object] | None) -> Iterable[Piece | BadLine]:
+    stream, head = unpacked(file, on_read)
+    if protobuf.is_prefixed(head):
+        return protobuf.split_prefixed(stream, name)
+    if protobuf.is_bare(head):
+        return protobuf.split_bare(stream, name)
+    if kind := lookalikes.of_binary(head):
+        return [BadLine(name, 1, f"it looks like {kind}")]
+    return json_values.split(text_lines(stream, head, "surrogateescape", MAX_PIECE + 1), name)
 
 
-def _requests(value: Json, name: str, line: int) -> Iterator[FileRequest | BadLine]:
-    keys = value.keys() if isinstance(value, dict) else set()
-    signals = [signal for signal, spellings in _SIGNAL_KEYS.items() if not keys.isdisjoint(spellings)]
-    if isinstance(value, list):
-        yield BadLine(name, line, "a JSON array; put each request on a line of its own, as `jq -c '.[]'` does")
-    elif not signals:
-        yield BadLine(name, line, "not an OTLP request: an object with resourceSpans, resourceLogs or resourceMetrics")
-    for signal in signals:
+def _valid(text: str) -> str:
+    if not text.isascii():
         try:
-            yield FileRequest(signal, parse_request(signal, value), name, line)
-        except InvalidJson as error:
-            yield BadLine(name, line, str(error))
+            text.encode()
+        except UnicodeEncodeError:
+            return text.encode(errors="surrogateescape").decode(errors="replace")
+    return text
 
 
-def _values(lines: Iterable[bytes], name: str) -> Iterator[tuple[int, Json | BadLine]]:
-    """Each JSON value and its first line.
-
-    A line that ends too early opens a pretty-printed value, which runs until its brackets close. It may also be a
-    line that was cut off, so the start of another request ends it too.
-    """
-    opened: list[bytes] = []
-    start = depth = 0
-    for number, raw in enumerate(lines, 1):
-        line = raw.removeprefix(codecs.BOM_UTF8).rstrip()
-        if opened and _REQUEST_START.match(line):
-            yield start, _parse(opened, name, start)
-            opened = []
-        if opened:
-            opened.append(line)
-            depth += _depth_change(line)
-            if depth <= 0:
-                yield start, _parse(opened, name, start)
-                opened = []
-        elif line:
-            value = _parse([line], name, number)
-            if value == BadLine(name, number, _CUT_OFF):
-                opened, start, depth = [line], number, _depth_change(line)
-            else:
-                yield number, value
-    if opened:
-        yield start, _parse(opened, name, start)
-
-
-def _parse(lines: list[bytes], name: str, start: int) -> Json | BadLine:
-    data = b"\n".join(lines).rstrip()
+def _from_json(piece: Piece, text: str) -> Iterator[tuple[Signal, Request]]:
     try:
-        return jsontext.loads(data.decode())
-    except UnicodeDecodeError as error:
-        return BadLine(name, start + data.count(b"\n", 0, error.start), "not UTF-8 text; unpack or convert the file")
-    except json.JSONDecodeError as error:
-        if error.pos == len(error.doc):
-            reason = _CUT_OFF
-        else:
-            where = f"line {start + error.lineno - 1}, " if len(lines) > 1 else ""
-            reason = f"not JSON: {error.msg.removesuffix(' at')} at {where}column {error.colno}"
-            if error.msg == "Extra data":
-                reason += "; each request must start on a new line"
-    except jsontext.NestedTooDeeplyError:
-        reason = "nested too deeply"
-    except ValueError as error:
-        reason = f"not JSON: {error}"
-    last = start + data.count(b"\n")
-    return BadLine(name, start, reason if last == start else f"{reason}; skipped up to line {last}")
+        value = json_values.parse(piece, text)
+    except ValueError:
+        if kind := lookalikes.of_text(text):
+            raise ValueError(f"not JSON; it looks like {kind}") from None
+        raise
+    for name, form in _JSON_FORMS.items():
+        if isinstance(value, dict) and form.recognizes(value):
+            try:
+                yield from form.requests(value)
+            except InvalidJson:
+                raise
+            except (LookupError, TypeError, AttributeError, ValueError):
+                raise ValueError(f"it looks like {name}, but a field is missing or of another type") from None
+            return
+    if value != {}:
+        raise ValueError(f"it looks like {lookalikes.of_json(value)}")
 
 
-def _depth_change(line: bytes) -> int:
-    brackets = _STRING.sub(b"", line)
-    return brackets.count(b"{") + brackets.count(b"[") - brackets.count(b"}") - brackets.count(b"]")
+def _cut_short(run: Iterator[object]) -> list[BadLine]:
+    bad_lines = (found for found in run if isinstance(found, BadLine))
+    first = next(bad_lines)
+    faults = (bad for bad in chain([first], bad_lines) if bad.reason != _EMPTY_REQUEST)
+    shown = list(islice(faults, _MAX_BAD_IN_A_ROW + 1))
+    if last := max((bad.line for bad in faults), default=0):
+        shown[-1] = shown[-1]._replace(reason=f"all is bad from here up to line {last}")
+    return shown or [first]
