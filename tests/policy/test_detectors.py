@@ -1,5 +1,8 @@
+import json
+
 import pytest
 
+from benchmarks.texts import DIGITS, text_of
 from spanform.policy import Redaction
 from spanform.policy.detectors import DETECTORS
 from spanform.policy.redaction import Redactor
@@ -17,6 +20,10 @@ SENSITIVE = {
         "иван@пример.рф",
         "4155552671@sms.example.com",
         "info@163.com",
+        "jane\\_doe@example.com",
+        "jane&#64;example.com",
+        "ｊａｎｅ＠ｅｘａｍｐｌｅ．ｃｏｍ",
+        "jane@\x1b[31mexample\x1b[0m.com",
     ],
     "PHONE": [
         "+41 44 668 18 00",
@@ -34,6 +41,8 @@ SENSITIVE = {
         "06.12.34.56.78",
         "030/12345678",
         "090-1234-5678",
+        "０９０－１２３４－５６７８",
+        "+٩٧١ ٥٠ ١٢٣ ٤٥٦٧",
     ],
     "PAYMENT_CARD": [
         "4111111111111111",
@@ -45,6 +54,12 @@ SENSITIVE = {
         "3530111333300000",
         "30569309025904",
         "6205500000000000004",
+        "4111\t1111\t1111\t1111",
+        "4111 1111\n1111 1111",
+        "4111\r\n1111\r\n1111\r\n1111",
+        "4111111111\n111111",
+        "4111+1111+1111+1111",
+        "４１１１　１１１１　１１１１　１１１１",
     ],
     "IBAN": [
         "DE89370400440532013000",
@@ -52,6 +67,7 @@ SENSITIVE = {
         "gb82 west 1234 5698 7654 32",
         "FR14 2004 1010 0505 0001 3M02 606",
         "NO9386011117947",
+        "DE89 3704 0044\n0532 0130 00",
         "BE68 5390 0754 7034",
     ],
     "API_KEY": [
@@ -108,6 +124,12 @@ LOOK_ALIKES = [
     "192.168.100.200",
     "+47.3768866",
     "0.4111111111111111",
+    "x = 2.4111111111111111",
+    "7.25\n2.4111111111111111\n1.5",
+    "12.0234 45.6789",
+    "2000\n3000\n4111\n1111\n1111\n1111",
+    "id__4111111111111111",
+    "4111111111111111_a",
     "1,234,567,890.12",
     # words
     "sk-learn-compatible-estimators-only",
@@ -117,14 +139,44 @@ LOOK_ALIKES = [
 ]
 
 
+SENTENCES = [
+    *("{}", "Use {}.", "it is <{}>, thanks", "連絡先は{}です", "a\n{}\nb", "x='{}'", "|{}|", "2. {}"),
+    *("_{}_", "see __{}__.", "**{}**", "`{}`", "\x1b[1;31m{}\x1b[0m", "\u200b{}\u200b", "&lt;{}&gt;", "：{}，"),
+]
+
+
 def redact(text):
     return Redactor(Redaction(tuple(DETECTORS))).text(text)
 
 
 @pytest.mark.parametrize(("label", "value"), [(label, v) for label, values in SENSITIVE.items() for v in values])
-@pytest.mark.parametrize("sentence", ["{}", "Use {}.", "it is <{}>, thanks", "連絡先は{}です", "a\n{}\nb", "x='{}'"])
-def test_finds_exactly_the_value(label, value, sentence):
-    assert redact(sentence.format(value)) == sentence.format(f"[{label}]")
+def test_finds_exactly_the_value(label, value):
+    for sentence in SENTENCES:
+        text, expected = sentence.format(value), sentence.format(f"[{label}]")
+        assert redact(text) == expected
+        for ascii_only in (True, False):
+            assert json.loads(redact(json.dumps([text], ensure_ascii=ascii_only))) == [expected]
+
+
+@pytest.mark.parametrize("label", ["PHONE", "PAYMENT_CARD", "IBAN", "API_KEY"])
+def test_finds_the_items_of_a_list_without_spaces(label):
+    for value in SENSITIVE[label]:
+        assert redact(f"2.{value}\n3.{value}\n4.Call") == f"2.[{label}]\n3.[{label}]\n4.Call"
+
+
+def test_finds_a_card_at_any_place_in_a_row_of_numbers():
+    for before in range(30):
+        assert redact("1000 " * before + "4111 1111 1111 1111" + " 1000" * (30 - before)).split() == [
+            *["1000"] * before,
+            "[PAYMENT_CARD]",
+            *["1000"] * (30 - before),
+        ]
+
+
+@pytest.mark.parametrize("kind", ["a column of numbers", "fractions", "UUIDs", "CSV", "JSON vectors"])
+def test_data_stays(kind):
+    text = text_of(*DIGITS[kind], size=20_000)
+    assert redact(text) == text
 
 
 @pytest.mark.parametrize("text", LOOK_ALIKES)

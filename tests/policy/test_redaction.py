@@ -81,6 +81,16 @@ def test_bytes_are_read_unless_they_are_media():
         ("Client(api_key=Key(a='x)'), n=1)", "Client(api_key=[REDACTED], n=1)"),
         ("/v1?api_key=abc&n=1", "/v1?api_key=[REDACTED]&n=1"),
         ("API key: a b\nnext", "API key: [REDACTED]\nnext"),
+        ("<a><API_key id='1'>a\n<b>c</b></api_key> d</a>", "<a><API_key id='1'>[REDACTED]</api_key> d</a>"),
+        ("<x:apiKey>a</x:apiKey><api_key/>b<api_key>cut of",
+         "<x:apiKey>[REDACTED]</x:apiKey><api_key/>b<api_key>[REDACTED]"),
+        ('["&lt;api_key&gt;a&lt;/api_key&gt;"]', '["&lt;api_key&gt;[REDACTED]&lt;/api_key&gt;"]'),
+        ("Run login <api_key> first",) * 2,
+        ("- **API key:** a b\n- **API key**: c\n`api_key`: d",
+         "- **API key:** [REDACTED]\n- **API key**: [REDACTED]\n`api_key`: [REDACTED]"),
+        ("run --api-key abc --api-key=d -v", "run --api-key [REDACTED] --api-key=[REDACTED] -v"),
+        ("['api_key' => 'a']", "['api_key' => '[REDACTED]']"),
+        ("\x1b[1mapi_key\x1b[0m: a", "\x1b[1mapi_key\x1b[0m: [REDACTED]"),
         ("my_api_key=1 and the api_key is unset", "my_api_key=1 and the api_key is unset"),
         ('{"type": "object", "properties": {"api_key": {"type": "string"}}}',) * 2,
     ],
@@ -182,3 +192,11 @@ def test_redacting_twice_equals_once_and_json_stays_valid(value, hash_key):
     assert isinstance(json.loads(once), list)
     assert "rgen@example.com" not in once
     assert redactor(**rules).text(once) == once
+
+
+@given(VALUES, st.booleans(), st.sampled_from([(), (("n", r"^7\b"), ("quoted", '"é'))]))
+def test_the_quick_look_at_the_bytes_misses_nothing_that_a_walk_finds(value, ascii_only, patterns):
+    quick, thorough = (redactor(patterns=patterns, keys=("ssn",)) for _ in range(2))
+    thorough.may_change = lambda text: True
+    text = json.dumps([value], ensure_ascii=ascii_only)
+    assert quick.text(text) == thorough.text(text)

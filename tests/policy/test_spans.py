@@ -111,7 +111,7 @@ def test_what_stays_without_content_is_still_redacted():
 
 def test_a_value_too_deep_to_read_costs_only_that_span_its_content():
     said = {"gen_ai.input.messages": conversation(f"Hello {MARKER}")}
-    deep = span_of(CHAT | USAGE | said | {"state": "[" * 5000 + "]" * 5000})
+    deep = span_of(CHAT | USAGE | said | {"state": "[" * 5000 + json.dumps(MARKER) + "]" * 5000})
     payload, _ = apply_policy("traces", traces_of(deep, span_of(CHAT | said)).SerializeToString(), 2, REDACTED)
     withheld, other = (attributes(span.attributes) for span in spans_in(payload))
     assert withheld == CHAT | USAGE | {"spanform.warnings": ["content.withheld"]}

@@ -1,10 +1,12 @@
-"""The values of named keys in text that does not parse: `"ssn": "…`, `{'ssn': …}`, `User(ssn=…)`, `?ssn=…`."""
+"""The values of named keys in text that is not JSON: `{'ssn': …`, `User(ssn=…)`, `?ssn=…`, `**SSN:** …`, `<ssn>…`."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from spanform.policy.detectors import Span, compile_pattern
+from spanform.policy.detectors import compile_pattern
+from spanform.policy.escapes import COLOUR
+from spanform.policy.numbers import Stretch
 
 _QUOTED: Final = rb""""(?P<double>(?:[^"\\]|\\.)*+)"?|'(?P<single>(?:[^'\\]|\\.)*+)'?"""  # the end may be cut off
 _STRING: Final = re.compile(rb"[bu]?(?:" + _QUOTED + rb")", re.DOTALL)
@@ -12,6 +14,8 @@ _OPENING: Final = re.compile(rb"[\w.]*+[\[{(]")
 _NESTING: Final = re.compile(_QUOTED + rb"|(?P<open>[\[{(])|(?P<close>[\]})])", re.DOTALL)
 _AFTER_EQUALS: Final = re.compile(rb"""[^\s,;&"'\\\]})]*""")
 _AFTER_COLON: Final = re.compile(rb"""[^\r\n,"\\\]}]*""")
+_UNCLOSED: Final = re.compile(rb"""[^\s"'`,.)\\][^\r\n"\\]*""")
+_TAG: Final = re.compile(rb"<([^\s<>]+)[^<>]*>")
 
 
 def fold(key: str) -> str:
@@ -19,23 +23,42 @@ def fold(key: str) -> str:
     return key.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
-def key_pattern(names: Iterable[str]) -> str:
-    spellings = ("[_ -]?".join(rf"\x{{{ord(letter):x}}}" for letter in fold(name)) for name in names)
-    return rf"""(?i)(?:^|[^\w-])_*(?:{"|".join(spellings)})(?:["']\s*:\s*|["']?[ \t]*[:=][ \t]*)"""
-
-
 class NamedValues:
     def __init__(self, names: Iterable[str]) -> None:
-        self._key = compile_pattern(key_pattern(names))
+        name = "|".join("[_ -]*".join(rf"\x{{{ord(letter):x}}}" for letter in fold(name)) for name in names)
+        emphasis = rf"(?:[_*`]|{COLOUR})*"
+        # In Markdown the emphasis closes before the colon, or just after it.
+        separator = rf"""["']\s*:\s*|["']?{emphasis}[ \t]*(?:=>|[:=\x{{ff1a}}])(?:(?:\*+|_+|{COLOUR})[ \t])?[ \t]*"""
+        forms = (
+            rf"(?:^|[^\w-]|{COLOUR}|(?:^|\s)--)_*(?:{name})(?:{separator})",
+            rf"(?:^|\s)--(?:{name}) +",
+            rf"<(?:[\w.-]+:)?(?:{name})(?:\s(?:[^<>]*[^<>/])?)?>",
+        )
+        self._key = compile_pattern(f"(?i){'|'.join(forms)}")
+        self._closing = compile_pattern(rf"(?i)</(?:[\w.-]+:)?(?:{name})\s*>")
+        self.screen = rf"(?i)(?:{name})[_*` -]*(?:\\*[\x22']|(?:\s|\\+t)*[:=>\x{{ff1a}}])|(?:--|<|<[\w.-]+:)(?:{name})"
 
-    def find(self, text: bytes) -> Iterator[Span]:
-        at = 0
+    def find(self, text: bytes) -> Iterator[Stretch]:
+        at, last_closing = 0, max((found.start() for found in self._closing.finditer(text)), default=0)
         while at < len(text) and (key := self._key.search(text, at)):
-            start, at = _value(text, key.end(), _AFTER_EQUALS if key[0].rstrip().endswith(b"=") else _AFTER_COLON)
+            if tag := _TAG.fullmatch(key[0]):
+                start, at = _element(text, key.end(), tag[1], last_closing)
+            else:
+                is_word = key[0].rstrip().endswith(b"=") or key[0].lstrip().startswith(b"--")
+                start, at = _value(text, key.end(), _AFTER_EQUALS if is_word else _AFTER_COLON)
             yield start, at
 
 
-def _value(text: bytes, start: int, bare: re.Pattern[bytes]) -> Span:
+def _element(text: bytes, start: int, name: bytes, last_closing: int) -> Stretch:
+    """A tag that is never closed was cut off, unless it is a placeholder, as in `login <password> --force`."""
+    if start < last_closing:
+        closing = re.compile(b"</" + re.escape(name), re.IGNORECASE).search(text, start)
+        return start, closing.start() if closing else len(text)
+    rest = _UNCLOSED.match(text, start)
+    return start, rest.end() if rest else start
+
+
+def _value(text: bytes, start: int, bare: re.Pattern[bytes]) -> Stretch:
     if string := _STRING.match(text, start):
         return string.span(string.lastgroup or 0)
     if not _OPENING.match(text, start):

@@ -1,6 +1,8 @@
 """Redaction of whole values. JSON is taken apart, however often it was encoded, so that it stays valid."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from typing import Final
@@ -12,7 +14,7 @@ from spanform.policy.media import is_media, is_sealed, is_signature
 from spanform.policy.named_values import fold
 from spanform.policy.scrubber import KEY_LABEL, Scrubber
 from spanform.policy.settings import Redaction
-from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, Binary, distinct, inside, parse, utf8
+from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, Binary, distinct, inside, parse, plain_json, utf8
 
 _STRUCTURE_FIELDS: Final = frozenset(
     {"role", "type", "id", "kind", "finish_reason", "finish_reason_raw", "modality", "mime_type", "file_id", "size"}
@@ -20,6 +22,9 @@ _STRUCTURE_FIELDS: Final = frozenset(
 _CALL_ID_KEYS: Final = frozenset({"callid", "toolcallid", "tooluseid"})
 _COUNT_KEY: Final = re.compile(r"(?i)tokens|token_?count|usage")
 _MAX_COUNT: Final = 10**9
+_SMALLEST_CARD: Final = 10**12
+_LONGEST_REMEMBERED: Final = 64 * 1024
+_SLICES: Final = 128
 
 _scrubber: Final = lru_cache(maxsize=64)(Scrubber)
 
@@ -29,6 +34,7 @@ class Redactor:
 
     def __init__(self, rules: Redaction) -> None:
         self._scrubber = _scrubber(rules)
+        self._patterns = _scrubber(replace(rules, detectors=(), keys=())) if rules.patterns else None
         self._keys = frozenset(map(fold, rules.keys))
         self._seen: dict[str, str] = {}
         # Ids and names tie things together. Only what cannot match them by chance is applied to them.
@@ -49,16 +55,43 @@ class Redactor:
         return self.value(value, key)
 
     def text(self, text: str) -> str:
+        if len(text) > _LONGEST_REMEMBERED:
+            return self._text(text)
         redacted = self._seen.get(text)
         if redacted is None:
-            tree = parse(text)
-            if tree is None:
-                redacted = self._scrubber.scrub(utf8(text)).decode(errors="surrogatepass")
-            else:
-                changed = self.value(tree)
-                redacted = text if changed == tree else dumps(changed).decode()
-            self._seen[text] = redacted
+            redacted = self._seen[text] = self._text(text)
         return redacted
+
+    def may_change(self, text: bytes) -> bool:
+        return self._scrubber.may_change(text)
+
+    def _text(self, text: str) -> str:
+        if not text.lstrip().startswith(("{", "[", '"')):
+            return self._scrubbed(text)
+        if not self.may_change(utf8(text)):
+            return text
+        tree = parse(text)
+        if tree is None:
+            return self._scrubbed(text)
+        changed = self.value(tree)
+        return text if changed == tree else dumps(changed).decode()
+
+    def _scrubbed(self, text: str) -> str:
+        before = utf8(text)
+        after = self._scrubber.scrub(before)
+        return text if after is before else after.decode(errors="surrogatepass")
+
+    def _each(self, items: list[Json], redact: Callable[[Json], Json]) -> list[Json]:
+        """Most of a history or a table holds nothing, and that is told from its bytes faster than by walking it."""
+        if len(items) < 3:
+            return self._mended([redact(item) for item in items])
+        redacted: list[Json] = []
+        step = len(items) // _SLICES + 1
+        for start in range(0, len(items), step):
+            some = items[start : start + step]
+            encoded = plain_json(some)
+            redacted += map(redact, some) if encoded is None or self.may_change(encoded) else some
+        return self._mended(redacted)
 
     def value(self, value: Json, key: str = "", holder: JsonObject | None = None, counts: bool = False) -> Json:
         """`key` and `holder` say where the value stands. `counts` is set below a key that names token counts."""
@@ -70,7 +103,7 @@ class Redactor:
             return value
         counts = counts or bool(_COUNT_KEY.search(key))
         if isinstance(value, list):
-            return self._mended([self.value(item, key, None, counts) for item in value])
+            return self._each(value, lambda item: self.value(item, key, None, counts))
         if isinstance(value, dict):
             return distinct(self._field(name, value, counts) for name in value)
         return value if counts and value < _MAX_COUNT else self._number(value)
@@ -83,9 +116,12 @@ class Redactor:
         return Binary.of(self._scrubber.scrub(value.data()))
 
     def _number(self, number: float) -> Json:
-        digits = str(int(number)) if isinstance(number, float) and number.is_integer() else str(number)
-        redacted = self.text(digits)
-        return number if redacted == digits else redacted
+        is_whole = isinstance(number, int) or number.is_integer()
+        digits = str(int(number) if is_whole else number).encode()
+        # As text, `2.4111111111111111` could be the second card in a list.
+        scrubber = self._scrubber if is_whole and abs(number) >= _SMALLEST_CARD else self._patterns
+        redacted = scrubber.scrub(digits) if scrubber else digits
+        return number if redacted is digits else redacted.decode()
 
     def _field(self, name: str, holder: JsonObject, counts: bool = False) -> tuple[str, Json]:
         value, folded = holder[name], fold(name)
@@ -110,14 +146,10 @@ class Redactor:
         """Messages, parts or tool definitions. No rule may damage the fields that make them what they are."""
         if not isinstance(items, list):
             return self.value(items)
-        return self._mended(
-            [
-                distinct(self._schema_field(name, item) for name in item)
-                if isinstance(item, dict)
-                else self.value(item)
-                for item in items
-            ]
-        )
+        return self._each(items, self._schema_item)
+
+    def _schema_item(self, item: Json) -> Json:
+        return distinct(self._schema_field(name, item) for name in item) if isinstance(item, dict) else self.value(item)
 
     def _schema_field(self, name: str, item: JsonObject) -> tuple[str, Json]:
         value = item[name]
@@ -134,13 +166,15 @@ class Redactor:
         """A streamed answer may be one text block for each chunk. If a match spans blocks, the first takes all text."""
         if len(items) < 2:
             return items
+        mended: list[Json] = []
         for field, group in groupby(items, _text_field):
-            if field and len(blocks := list(group)) > 1:
+            blocks = list(group)
+            if field and len(blocks) > 1:
                 joined = "".join(block[field] for block in blocks)
                 if (redacted := self.text(joined)) != joined:
-                    for block in blocks:
-                        block[field], redacted = redacted, ""
-        return items
+                    blocks = [blocks[0] | {field: redacted}, *(block | {field: ""} for block in blocks[1:])]
+            mended += blocks
+        return mended
 
 
 def _is_opaque(key: str, text: str, holder: JsonObject | None) -> bool:

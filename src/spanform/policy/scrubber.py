@@ -2,21 +2,30 @@
 
 import hmac
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator
 from typing import Final, NamedTuple
 
 import re2
 
 from spanform.policy import markers
-from spanform.policy.detectors import DETECTORS, Detector, Span, compile_pattern
-from spanform.policy.escapes import offsets_in, unescape
-from spanform.policy.named_values import NamedValues, key_pattern
+from spanform.policy.detectors import DETECTORS, Detector, from_pattern
+from spanform.policy.escapes import INSIDE_A_VALUE, places_in, unescape
+from spanform.policy.named_values import NamedValues
+from spanform.policy.numbers import Stretch
 from spanform.policy.settings import Redaction
 from spanform.policy.trees import Unreadable
 
 KEY_LABEL: Final = "REDACTED"
-_SHORT: Final = 64
+# JSON that is redacted although no rule matches its text: log probabilities, and text blocks in a row.
+_QUOTE: Final = r'\\*"'
+_BLANK: Final = r"(?:\s|\\+[nrt])*"
+_NEXT_ITEM: Final = rf"\}}{_BLANK},{_BLANK}\{{"
+_FRAGMENTS: Final = (
+    rf"logprobs{_QUOTE}{_BLANK}:{_BLANK}[\[{{]"
+    rf"|{_NEXT_ITEM}(?:[^\[\]{{}}]|\[\]|\{{\}})*{_QUOTE}(?:text|reasoning){_QUOTE}"
+    rf"|{_QUOTE}(?:text|reasoning){_QUOTE}{_BLANK}{_NEXT_ITEM}"
+)
+_SCREEN_MEMORY: Final = 32 * 1024 * 1024
 _MAX_LAYERS: Final = 16
 _MAX_ROUNDS: Final = 2 * _MAX_LAYERS + 2  # a round replaces the keys or the matches of one layer
 
@@ -31,19 +40,23 @@ class Scrubber:
     def __init__(self, rules: Redaction) -> None:
         """Raises ValueError."""
         named = [(str(name), detector) for name in rules.detectors for detector in DETECTORS[name]]
-        named += [(name, Detector(pattern)) for name, pattern in rules.patterns]
-        self._detectors = [(name.upper(), detector, compile_pattern(detector.pattern)) for name, detector in named]
+        named += [(name, from_pattern(pattern)) for name, pattern in rules.patterns]
+        self._detectors = [(name.upper(), detector) for name, detector in named]
         self._named_values = NamedValues(rules.keys) if rules.keys else None
         self._hash_key = rules.hash_key
-        self._scrub_short = lru_cache(maxsize=4096)(self._scrub)  # mostly keys, which every request repeats
 
         # One pass tells which expressions are worth running, and most text needs none.
-        self._screen = re2.Set.SearchSet()
-        for _, detector in named:
-            self._screen.Add(detector.pattern.encode())
-        self._key_index = self._screen.Add(key_pattern(rules.keys).encode()) if rules.keys else None
-        self._screen.Add(b"")  # always matches, so that no answer at all means that RE2 ran out of memory
+        options = re2.Options()
+        options.max_mem, options.log_errors = _SCREEN_MEMORY, False
+        self._screen = re2.Set.SearchSet(options)
         try:
+            for _, detector in named:
+                self._screen.Add(detector.screen.encode())
+            self._key_index = self._screen.Add(self._named_values.screen.encode()) if self._named_values else None
+            self._fragments_index = self._screen.Add(_FRAGMENTS.encode())
+            # A user's expression may match any character, so any escape can hide a match.
+            self._screen.Add((INSIDE_A_VALUE + r"|\\" * bool(rules.patterns)).encode())
+            self._last_index = self._screen.Add(b"^")  # always matches: no answer means that RE2 ran out of memory
             self._screen.Compile()
         except re2.error:
             raise ValueError("the patterns and keys together are too large for RE2") from None
@@ -60,10 +73,23 @@ class Scrubber:
         """Whether there is nothing but what the policy itself wrote."""
         return self._only_marks.fullmatch(text, start, end) is not None
 
-    def scrub(self, text: bytes) -> bytes:
-        return self._scrub_short(text) if len(text) <= _SHORT else self._scrub(text)
+    def may_change(self, text: bytes) -> bool:
+        """False if there is nothing to redact in the text, nor in any JSON that it encodes. It builds no objects."""
+        for _ in range(_MAX_LAYERS):
+            likely = self._likely(text)
+            if len(likely) == 1:
+                return False
+            if self._key_index in likely or self._fragments_index in likely:
+                return True
+            for _, detector in self._among(likely):
+                if not detector.numeric or any(detector.find(text, 0, len(text))):
+                    return True
+            text, escaped = unescape(text), text
+            if text is escaped:
+                return False
+        return True
 
-    def _scrub(self, text: bytes) -> bytes:
+    def scrub(self, text: bytes) -> bytes:
         """Repeats until nothing is found, which makes scrubbing twice equal to scrubbing once."""
         for _ in range(_MAX_ROUNDS):
             matches = self._find(text, _MAX_LAYERS)
@@ -72,32 +98,41 @@ class Scrubber:
             text = _replace(text, matches)
         raise Unreadable
 
+    def _likely(self, text: bytes) -> Collection[int]:
+        return self._screen.Match(text) or range(self._last_index + 1)
+
+    def _among(self, likely: Collection[int]) -> list[tuple[str, Detector]]:
+        return [self._detectors[index] for index in sorted(likely) if index < len(self._detectors)]
+
     def _find(self, text: bytes, layers: int) -> list[_Match]:
+        """In order, and apart."""
         if not layers:
             raise Unreadable
-        likely = self._screen.Match(text) or range(len(self._detectors) + 1)
+        likely = self._likely(text)
+        if len(likely) == 1:
+            return []
         # Keys are sought from the outside in, while quotes still tell where a value ends.
         if self._key_index in likely and (matches := list(self._find_keys(text))):
             return matches
         # All else from the inside out, or `\njane@example.com` would be taken for njane's address.
         plain = unescape(text)
-        if plain != text and (matches := self._find(plain, layers - 1)):
-            offset = offsets_in(text)
-            return [_Match(offset(start), offset(end), label) for start, end, label in matches]
-        detectors = [self._detectors[index] for index in sorted(likely) if index < len(self._detectors)]
-        return [
+        if plain is not text and (matches := self._find(plain, layers - 1)):
+            places = places_in(text, (match[:2] for match in matches))
+            return [_Match(*place, match.label) for place, match in zip(places, matches, strict=True)]
+        detectors = self._among(likely)
+        return _merged(
             _Match(start, end, self.label(name, detector.canonical(text[start:end])).encode())
             for stretch in (self._unprotected(text) if detectors else ())
-            for name, detector, compiled in detectors
-            for start, end in detector.find(compiled, text, *stretch)
-        ]
+            for name, detector in detectors
+            for start, end in detector.find(text, *stretch)
+        )
 
     def _find_keys(self, text: bytes) -> Iterator[_Match]:
         for start, end in self._named_values.find(text) if self._named_values else ():
             if not self.is_marks(text, start, end):
                 yield _Match(start, end, self.label(KEY_LABEL, text[start:end]).encode())
 
-    def _unprotected(self, text: bytes) -> Iterator[Span]:
+    def _unprotected(self, text: bytes) -> Iterator[Stretch]:
         start = 0
         for protected in self._protected.finditer(text):
             yield start, protected.start()
@@ -105,12 +140,21 @@ class Scrubber:
         yield start, len(text)
 
 
-def _replace(text: bytes, matches: list[_Match]) -> bytes:
+def _merged(matches: Iterable[_Match]) -> list[_Match]:
     """Matches that overlap go together, under the label of the first and longest."""
-    pieces: list[bytes] = []
-    done = 0
-    for start, end, label in sorted(matches, key=lambda match: (match.start, -match.end)):
-        if start >= done:
-            pieces += text[done:start], label
-        done = max(done, end)
-    return b"".join((*pieces, text[done:]))
+    merged: list[_Match] = []
+    for match in sorted(matches, key=lambda match: (match.start, -match.end)):
+        if not merged or match.start >= merged[-1].end:
+            merged.append(match)
+        elif match.end > merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=match.end)
+    return merged
+
+
+def _replace(text: bytes, matches: list[_Match]) -> bytes:
+    replaced, done = bytearray(), 0
+    for start, end, label in matches:
+        replaced += text[done:start] + label
+        done = end
+    replaced += text[done:]
+    return bytes(replaced)

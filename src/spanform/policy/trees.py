@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Final
 
+import orjson
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue, KeyValueList
 
 from spanform.jsontext import Json, JsonObject, dumps
@@ -87,6 +88,14 @@ def inside(value: Json, change: Callable[[Json], Json]) -> Json:
         return change(value)
     changed = change(tree)
     return value if changed == tree else dumps(changed).decode()
+
+
+def plain_json(value: Json) -> bytes | None:
+    """JSON text in which all of the value can be read: None if it holds bytes, which would be there as base64."""
+    try:
+        return orjson.dumps(value, option=orjson.OPT_PASSTHROUGH_SUBCLASS)
+    except TypeError:
+        return None
 
 
 def size(value: Json) -> int:
