@@ -15,20 +15,18 @@ COMPILER = ("mypy==2.5.0", "setuptools>=77", "types-protobuf")
 # What runs for every GenAI span.
 HOT_MODULES = (
     "jsontext.py",
-    "model.py",
     "otlp/encoding.py",
     "otlp/span.py",
-    "otlp/values.py",
     "otlp/wire.py",
-    "normalizer/**/[a-z]*.py",
+    "dialects/**/[a-z]*.py",
     "usage/counts.py",
     "usage/providers/[a-z]*.py",
-    "extraction/**/[a-z]*.py",
-    "projections/genai.py",
-    "enrich/[a-z]*.py",
+    "emitters/**/[a-z]*.py",
+    "reading/[a-z]*.py",
+    "write/[a-z]*.py",
 )
 # These classes cross between processes by pickle, which compiled ones do not support as they are.
-INTERPRETED = ("enrich/logs.py", "enrich/settings.py", "enrich/tally.py", "extraction/sources.py")
+INTERPRETED = ("emitters/configured.py", "reading/logs.py")
 
 
 class CompileHook(BuildHookInterface[Any]):

@@ -38,5 +38,5 @@ def test_the_example_emitter_reads_its_span():
     registry = Registry((*EMITTERS, run_examples("extending.md")["EMITTER"]))
     attributes = {"acme.step": "llm", "acme.model": "m1", "acme.request": '[{"role": "user", "content": "Hi"}]'}
     reading = read_span(Span("step", attributes, Scope("acme", "1", {}, {}), []), registry)
-    assert (reading.source, reading.context.kind, reading.facts.request_model) == ("acme", "generation", "m1")
+    assert (reading.source, reading.kind, reading.facts.request_model) == ("acme", "generation", "m1")
     assert [message.to_dict() for message in reading.messages("input")] == [sent("user", "Hi")]

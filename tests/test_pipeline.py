@@ -88,22 +88,28 @@ def test_of_many_rival_copies_none_is_lost():
 @pytest.mark.parametrize(
     "bad",
     [
-        Sent(CHAT | {"input.value": "caf@@"}),
-        Sent(CHAT | {"caf@@": 1}),
-        Sent(CHAT, events=[("gen_ai.user.message", {"content": "caf@@"})]),
-        Sent(CHAT, events=[("caf@@", {})]),
-        Sent({"gen_ai.tool.call.id": "c1"}, name="caf@@"),
-        Sent(CHAT, scope="caf@@"),
+        Sent(CHAT | {"input.value": "caf@@@"}),
+        Sent(CHAT | {"caf@@@": 1}),
+        Sent(CHAT, events=[("gen_ai.user.message", {"content": "caf@@@"})]),
+        Sent(CHAT, events=[("caf@@@", {})]),
+        Sent({"gen_ai.tool.call.id": "c1"}, name="caf@@@"),
+        Sent(CHAT, scope="caf@@@"),
     ],
     ids=["value", "key", "event value", "event name", "span name", "scope"],
 )
-def test_text_that_is_not_utf8_costs_one_span_its_enrichment(bad):
-    request, cut = request_of(GOOD, bad, GOOD), b"cafe\xc3"
-    forwarded, tally = enrich(request.SerializeToString().replace(b"caf@@", cut))
-    before, unchanged, after = read(forwarded.replace(cut, b"caf@@"))
-    assert cut in forwarded and unchanged.span == spans_of(request)[1]
-    assert before.said("input") == after.said("input") == [("user", "Hi")]
-    assert tally.failed == {"error": 1}
+def test_text_that_is_not_utf8_is_made_valid_and_costs_no_span_its_enrichment(bad):
+    forwarded, tally = enrich(request_of(GOOD, bad, GOOD).SerializeToString().replace(b"caf@@@", b"cafe!\xc3"))
+    assert "cafe!\ufffd".encode() in forwarded
+    assert all("spanform.source" in span for span in read(forwarded)) and not tally.failed
+
+
+def test_a_failure_names_its_exception_and_place_but_no_content(monkeypatch):
+    def fail(reading, *_):
+        raise KeyError(reading.messages("input")[0].parts[0].text)
+
+    monkeypatch.setattr("spanform.pipeline.write_genai", fail)
+    _, tally = forward_counting(GOOD)
+    assert tally.causes == {f"KeyError at test_pipeline.py:{fail.__code__.co_firstlineno + 1}": 1}
 
 
 def test_half_a_surrogate_pair_survives_and_stays_out_of_the_labels():

@@ -1,18 +1,17 @@
 """`normalize_io`, the normalizer's door for programs."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import Final
 
-from spanform.dialects.core.fields import dig, first
+from spanform.dialects.core.fields import dig
 from spanform.dialects.core.normalize import normalize
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import NormalizedIO
-from spanform.otlp.span import Event, Scope, Span
+from spanform.otlp.json import InvalidJson, parse_value
+from spanform.otlp.span import Scope, Span, SpanEvent
+from spanform.otlp.values import plain
 from spanform.reading.registry import BUILT_IN
-from spanform.write.records.io import normalize_span
-
-_INT64: Final = re.compile(r"-?[0-9]{1,19}")
+from spanform.reading.span import read_span
+from spanform.write.records.io import to_io
 
 
 def normalize_io(source: Mapping[str, Json]) -> NormalizedIO:
@@ -37,7 +36,7 @@ def normalize_io(source: Mapping[str, Json]) -> NormalizedIO:
         metadata = {to_text(name): values[place] if place < len(values) else None for place, name in enumerate(names)}
         return normalize(record.get("input"), record.get("output"), metadata or None)
     if kind == "otel":
-        return normalize_span(_span(_member(source, "span"), source.get("context")), BUILT_IN)
+        return to_io(read_span(_span(_member(source, "span"), source.get("context")), BUILT_IN, strict=False))
     raise ValueError('the source must be a dict whose "kind" is "io", "event-record" or "otel"')
 
 
@@ -61,7 +60,7 @@ def _span(span: Mapping[str, Json], context: Json) -> Span:
         name, version, _attributes(dig(context, "scope", "attributes")), _attributes(dig(context, "resourceAttributes"))
     )
     events = [
-        Event(str(dig(event, "name") or ""), _attributes(dig(event, "attributes")), position)
+        SpanEvent(str(dig(event, "name") or ""), _attributes(dig(event, "attributes")), position)
         for position, event in enumerate(_list(span, "events"))
     ]
     return Span(str(span.get("name") or ""), _attributes(span.get("attributes")), scope, events)
@@ -74,14 +73,7 @@ def _attributes(given: Json) -> JsonObject:
 
 
 def _plain(value: Json) -> Json:
-    """An OTLP/JSON AnyValue, which already spells bytes as base64 and NaN as a string."""
-    if not isinstance(value, dict):
+    try:
+        return plain(parse_value(value))
+    except InvalidJson:  # content never raises
         return value
-    if "arrayValue" in value:
-        items = dig(value, "arrayValue", "values")
-        return [_plain(item) for item in items] if isinstance(items, list) else []
-    if "kvlistValue" in value:
-        return _attributes(dig(value, "kvlistValue", "values"))
-    if isinstance(digits := value.get("intValue"), str) and _INT64.fullmatch(digits):
-        return int(digits)
-    return first(value, "stringValue", "intValue", "boolValue", "doubleValue", "bytesValue")

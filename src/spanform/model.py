@@ -11,6 +11,16 @@ FinishType = Literal["stop", "length", "tool-calls", "content-filter", "error", 
 ReasoningKind = Literal["text", "redacted", "encrypted", "data"]
 FileKind = Literal["url", "base64", "reference"]
 
+# As the GenAI conventions spell them.
+FINISH_WORDS: Final[dict[FinishType, str]] = {
+    "stop": "stop",
+    "length": "length",
+    "tool-calls": "tool_call",
+    "content-filter": "content_filter",
+    "error": "error",
+    "other": "other",
+    "unknown": "unknown",
+}
 _REASONING_FIELD: Final = {"text": "text", "redacted": "data", "encrypted": "data", "data": "value"}
 _FILE_FIELD: Final = {"url": "url", "base64": "data", "reference": "id"}
 

@@ -1,63 +1,69 @@
-"""How each GenAI span of a request was read: for the views, and for the formats that are not OTLP."""
+"""What became of each span of a request, as far as a policy lets that be seen: for the records and the views."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from spanform.jsontext import JsonObject
-from spanform.model import NormalizedIO, with_optional
-from spanform.otlp.wire import TraceRequest
-from spanform.reading.facts import fact
-from spanform.reading.logs import JoinedLogs
-from spanform.reading.parameters import PREFIX
-from spanform.reading.request import load_span, select
-from spanform.reading.span import Reading, is_genai, read_span
-from spanform.settings import CoreSettings, registry_for
-from spanform.write.records.io import normalize_span
-
-
-@dataclass(slots=True)
-class SpanReading:
-    kind: str
-    input_link: str | None  # the link of the chain that won
-    output_link: str | None
-    io: NormalizedIO
-    observation: JsonObject  # the span's facts, as the eval record takes them
+from spanform.genai_span import GenAiSpan
+from spanform.ledger.entries import Entry
+from spanform.otlp.span import Span
+from spanform.otlp.utf8 import parse_replacing
+from spanform.otlp.wire import Selected, TraceRequest
+from spanform.pipeline import NormalizedRequest
+from spanform.policy import Policy
+from spanform.policy.readings import ReadingRules
 
 
-def explain(payload: bytes, settings: CoreSettings, logs: JoinedLogs) -> dict[bytes, SpanReading]:
-    """By trace id and span id. It reads forwarded spans too, and leaves out those that cannot be read."""
-    request, registry = TraceRequest(payload), registry_for(settings.sources)
-    readings: dict[bytes, SpanReading] = {}
-    for selected in select(request, registry, logs):
-        with suppress(Exception):
-            span = load_span(request, selected, logs)
-            reading = read_span(span, registry)
-            if settings.covers(span.scope.service) and (is_genai(reading) or "spanform.source" in span.attributes):
-                asked, answered = reading.winner("input"), reading.winner("output")
-                readings[selected.key] = SpanReading(
-                    reading.context.kind,
-                    asked.link if asked else None,
-                    answered.link if answered else None,
-                    normalize_span(span, registry),
-                    _observation(reading),
-                )
-    return readings
+class Outcome(NamedTuple):
+    """All that is in here has passed the policy."""
+
+    received: Span
+    forwarded: Span  # for those who only observe, as it would be made
+    reading: GenAiSpan | None  # of a GenAI span
+    entry: Entry | None
+    failure: str | None  # the type and place of the exception that kept it from being normalized
 
 
-def _observation(reading: Reading) -> JsonObject:
-    context, facts = reading.context, reading.facts
-    span = context.span
-    return with_optional(
-        {"traceId": span.trace_id.hex(), "spanId": span.span_id.hex(), "name": span.name, "kind": context.kind},
-        parentSpanId=span.parent_id.hex() or None,
-        startTimeUnixNano=str(span.start),
-        endTimeUnixNano=str(span.end),
-        service=span.scope.service or None,
-        operation=facts.operation,
-        provider=facts.provider,
-        model=facts.model,
-        conversationId=facts.conversation_id,
-        userId=fact(context, reading.profile, "user_id"),
-        parameters={key.removeprefix(PREFIX): value for key, value in reading.parameters.items()} or None,
-        usage=reading.tokens.usage.to_dict() if reading.tokens else None,
-    )
+def outcomes(request: NormalizedRequest, policy: Policy) -> Iterator[Outcome]:
+    """One for each span that the policy lets through, in order."""
+    entered = {span.selected.position: span for span in request.spans}
+    failures = {selected.position: failure.cause for selected, failure in request.failures}
+    normalized = request.written(policy.keep)
+    written = _Spans(normalized)
+    all_received = _Spans(request.restricted(request.received, policy).payload)
+    all_forwarded = _Spans(request.restricted(normalized, policy).payload)
+    rules = ReadingRules(policy, request.registry) if policy.restricts_content else None
+    for selected in written.in_order:
+        forwarded, received = all_forwarded.take(selected), all_received.take(selected)
+        if forwarded is None:
+            continue
+        received = received or Span(forwarded.name, {}, forwarded.scope)
+        if (found := entered.get(selected.position)) is None:
+            yield Outcome(received, forwarded, None, None, failures.get(selected.position))
+        elif rules is None:
+            yield Outcome(received, forwarded, found.reading, found.entry, None)
+        else:
+            allowed = rules.restrict(found.reading, found.entry, received, written.wire.read(selected), forwarded)
+            yield Outcome(received, forwarded, *allowed, None)
+
+
+def allowed_readings(request: NormalizedRequest, policy: Policy) -> list[tuple[GenAiSpan, Entry]]:
+    """The same for the GenAI spans alone."""
+    if not policy.restricts_content:
+        return [(span.reading, span.entry) for span in request.spans]
+    return [(each.reading, each.entry) for each in outcomes(request, policy) if each.reading and each.entry]
+
+
+class _Spans:
+    """The spans of one form of a request. A policy may have left some out, and two may have one id."""
+
+    def __init__(self, payload: bytes) -> None:
+        self.wire = TraceRequest(parse_replacing("traces", payload).SerializeToString())
+        self.in_order = self.wire.select_all()
+        self._by_identity: dict[tuple[bytes, int], deque[Selected]] = {}
+        for selected in self.in_order:
+            self._by_identity.setdefault((selected.key, selected.columns.start), deque()).append(selected)
+
+    def take(self, like: Selected) -> Span | None:
+        same = self._by_identity.get((like.key, like.columns.start))
+        return self.wire.read(same.popleft()) if same else None

@@ -4,14 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-from spanform.ledger.tally import Tally
+from spanform.genai_span import GenAiSpan
+from spanform.ledger.calls import summarize
+from spanform.ledger.entries import Entry
+from spanform.ledger.ledger import Ledger, add_prices
+from spanform.ledger.tally import Tally, count_call
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
+from spanform.otlp.utf8 import parse_replacing
+from spanform.otlp.wire import Selected
 from spanform.policy import Policy, apply_policy, redact_labels
-from spanform.reading.logs import ContentRecord, JoinedLogs, content_records
-from spanform.reading.request import Enrichment
-from spanform.settings import CoreSettings, registry_for
+from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin, content_records
+from spanform.reading.request import ReadRequest, SpanFailure, read_request
+from spanform.settings import CoreSettings, matches, price_book_for, registry_for
+from spanform.write.genai import write_genai
+from spanform.write.rewrite import EncodedRewrite
 
 
 class Output(NamedTuple):
@@ -28,12 +37,27 @@ class Processed:
 
 
 def process(
-    signal: Signal, payload: bytes, settings: CoreSettings, policies: Sequence[Policy], logs: JoinedLogs
+    signal: Signal,
+    payload: bytes,
+    settings: CoreSettings,
+    policies: Sequence[Policy],
+    logs: JoinedLogs,
+    ledger: Ledger | None = None,
 ) -> Processed:
-    """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError."""
+    """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError.
+
+    Without a `ledger`, the request is judged by itself.
+    """
     if signal == "traces":
-        return _process_traces(payload, settings, policies, logs)
-    request = REQUEST_TYPES[signal].FromString(payload)
+        normalized = NormalizedRequest(read_spans(payload, settings, logs), settings, ledger or Ledger())
+        outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
+        normalized.tally.calls = redact_labels(normalized.tally.calls, policies)
+        return Processed(normalized.span_count, [outputs[policy] for policy in policies], normalized.tally)
+    try:
+        request = REQUEST_TYPES[signal].FromString(payload)
+    except DecodeError:  # one string that is not UTF-8 must not cost the batch
+        request = parse_replacing(signal, payload)
+        payload = request.SerializeToString()
     items = count_items(request)
     registry = registry_for(settings.sources)
     outputs = {policy: Output(*apply_policy(signal, payload, items, policy, (), registry)) for policy in set(policies)}
@@ -43,14 +67,77 @@ def process(
     return processed
 
 
-def _process_traces(payload: bytes, settings: CoreSettings, policies: Sequence[Policy], logs: JoinedLogs) -> Processed:
-    enrichment = Enrichment(payload, settings, logs)
-    items = enrichment.span_count
-    written = {keep: enrichment.encode(keep) for keep in {policy.keep for policy in policies}}
-    registry = registry_for(settings.sources)
-    outputs = {
-        policy: Output(*apply_policy("traces", written[policy.keep], items, policy, enrichment.unread, registry))
-        for policy in set(policies)
-    }
-    enrichment.tally.calls = redact_labels(enrichment.tally.calls, policies)
-    return Processed(items, [outputs[policy] for policy in policies], enrichment.tally)
+def read_spans(payload: bytes, settings: CoreSettings, logs: JoinedLogs, reread: bool = False) -> ReadRequest:
+    """With `reread`, our own output is read too, though never written again. Raises protobuf's DecodeError."""
+    return read_request(payload, registry_for(settings.sources), logs, settings.covers, reread)
+
+
+class EnteredSpan(NamedTuple):
+    selected: Selected
+    reading: GenAiSpan
+    entry: Entry
+
+
+class NormalizedRequest:
+    """A request of spans that has been read, entered in the ledger and written, each once."""
+
+    def __init__(self, read: ReadRequest, settings: CoreSettings, ledger: Ledger) -> None:
+        self._settings = settings
+        self.registry = registry_for(settings.sources)
+        self._wire = read.wire
+        self._rewrites: list[EncodedRewrite] = []
+        self._written: dict[tuple[str, ...], bytes] = {}
+        self.span_count = read.wire.span_count()
+        self.failures = read.failures
+        self.tally = Tally()
+        self.spans: list[EnteredSpan] = []
+
+        calls = [summarize(reading, selected.resource, self._discounts(reading)) for selected, reading in read.spans]
+        entries = ledger.enter(calls) if calls else []
+        add_prices(entries, price_book_for(settings.prices))
+        for (selected, reading), entry in zip(read.spans, entries, strict=True):
+            try:
+                if not reading.is_normalized:
+                    self._write(selected, reading, entry)
+                self.spans.append(EnteredSpan(selected, reading, entry))
+            except Exception as error:
+                self.failures.append((selected, SpanFailure.of(error)))
+        for _, failure in self.failures:
+            self.tally.failed[failure.reason] += 1
+            self.tally.causes[failure.cause] += 1
+        self.tally.passed_through = self.span_count - self.tally.normalized.total() - len(self.failures)
+
+    @property
+    def received(self) -> bytes:
+        """The request as it came, but for any text that was not UTF-8."""
+        return self._wire.payload
+
+    def written(self, keep: tuple[str, ...]) -> bytes:
+        """Normalized, and not yet restricted."""
+        if keep not in self._written:
+            self._written[keep] = self._wire.edited([rewrite.edit(keep) for rewrite in self._rewrites])
+        return self._written[keep]
+
+    def forwarded(self, policy: Policy) -> Output:
+        return self.restricted(self.received if self._settings.observe else self.written(policy.keep), policy)
+
+    def restricted(self, payload: bytes, policy: Policy) -> Output:
+        """`payload` is some form of this request."""
+        unread = {selected.key for selected, _ in self.failures}
+        return Output(*apply_policy("traces", payload, self.span_count, policy, unread, self.registry))
+
+    def _discounts(self, reading: GenAiSpan) -> bool:
+        return reading.is_model_call and matches(reading.span.scope.name, self._settings.discounted_scopes)
+
+    def _write(self, selected: Selected, reading: GenAiSpan, entry: Entry) -> None:
+        rewrite = write_genai(reading, entry, self._settings)
+        self._rewrites.append(EncodedRewrite(selected, rewrite))
+        tally = self.tally
+        count_call(tally, entry)
+        tally.normalized[reading.source] += 1
+        for code in reading.warnings + rewrite.warnings:
+            tally.warnings[code] += 1
+        if reading.span.logs:
+            tally.joined.append(SpanOrigin(selected.key, entry.call.service, entry.call.scope))
+        if reading.lacks_content and not (reading.signs.duplicate_of or entry.call.is_discounted):
+            tally.lacking.append(SpanOrigin(selected.key, entry.call.service, entry.call.scope))

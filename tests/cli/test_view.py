@@ -32,10 +32,10 @@ def test_twins_are_marked_and_not_counted():
     assert re.search(r" 2 +2,622 +180 +\$0\.\d+\s*$", shown)
 
 
-def test_explain_names_the_link_the_attributes_and_the_warnings(tmp_path):
+def test_explain_names_the_place_the_attributes_and_the_warnings(tmp_path):
     sent = {"openinference.span.kind": "LLM", "input.value": '{"messages": [{"role": "us', "output.value": "Hi"}
     shown = view(save(tmp_path / "a.jsonl", span(1, sent)), "--explain").stdout
-    assert re.search(r"read as +openinference generation\n +input link +.*\n +output link +.*output\.value", shown)
+    assert re.search(r"read as +openinference generation\n +input from +.*\n +output from +.*output\.value", shown)
     assert re.search(r"removed +output\.value\n", shown)
     assert re.search(r"kept +openinference\.span\.kind, input\.value\n", shown)
     assert re.search(r"warning +input\.truncated_json: \w+ \w+", shown)

@@ -7,7 +7,7 @@ import pytest
 from tests.support.spans import CHAT, answering, asking, dotted, extract, forward
 
 # In the order of the chain: a scope, a key for the input and one for the output.
-LINKS = [
+PLACES = [
     ("app", "langfuse.observation.input", "langfuse.observation.output"),
     ("genkit-tracer", "genkit:input", "genkit:output"),
     ("ai", "ai.prompt.messages", "ai.response.text"),
@@ -38,25 +38,27 @@ QUESTION = [{"role": "user", "content": "Hi"}]
 ANSWER = [{"role": "assistant", "content": "Hello"}]
 
 
-@pytest.mark.parametrize(("scope", "input_key", "output_key"), LINKS)
-def test_a_link_gives_both_sides_and_consumes_its_keys(scope, input_key, output_key):
+@pytest.mark.parametrize(("scope", "input_key", "output_key"), PLACES)
+def test_a_place_gives_both_sides_and_consumes_its_keys(scope, input_key, output_key):
     found = extract({input_key: "Hi", output_key: "Hello", "http.route": "/ask"}, scope)
     assert found == ("Hi", "Hello", {"http.route": "/ask"})
 
 
-@pytest.mark.parametrize("place", range(len(LINKS) - 1), ids=[key for _, key, _ in LINKS[:-1]])
-def test_the_earlier_link_wins_and_the_keys_of_the_others_survive(place):
-    scope, winner, _ = LINKS[place]
-    losers = {key: [{"role": "user", "content": key}] for _, key, _ in LINKS[place + 1 :]}
+@pytest.mark.parametrize("place", range(len(PLACES) - 1), ids=[key for _, key, _ in PLACES[:-1]])
+def test_the_earlier_place_wins_and_the_keys_of_the_others_survive(place):
+    scope, winner, _ = PLACES[place]
+    losers = {key: [{"role": "user", "content": key}] for _, key, _ in PLACES[place + 1 :]}
+    if winner in ("ai.toolCall.args", "gcp.vertex.agent.tool_call_args", "tool_arguments"):
+        losers["gen_ai.operation.name"] = "execute_tool"  # a tool's arguments are no other span's conversation
     assert extract(losers | {winner: QUESTION}, scope) == (QUESTION, None, losers)
 
 
-def test_each_side_may_come_from_another_link():
+def test_each_side_may_come_from_another_place():
     assert extract({"langfuse.observation.input": "Hi", "output.value": "Hello"}) == ("Hi", "Hello", {})
 
 
 @pytest.mark.parametrize("scope", ["ai", "genkit-tracer"])
-def test_a_link_that_finds_nothing_does_not_end_the_search(scope):
+def test_a_place_that_finds_nothing_does_not_end_the_search(scope):
     assert extract({"gen_ai.input.messages": QUESTION}, scope)[0] == QUESTION
 
 

@@ -231,7 +231,7 @@ def test_a_specific_finish_reason_beats_stop():
 def test_a_standard_key_that_lost_to_another_conversation_is_moved():
     span = forward(CHAT | {"langfuse.observation.input": asking("Hi"), "gen_ai.input.messages": asking("Other")})
     assert (span.said("input"), span["spanform.original.gen_ai.input.messages"]) == ([("user", "Hi")], asking("Other"))
-    assert span.warnings == ["attribute.moved", "input.copy_differs"]
+    assert span.warnings == ["input.copy_differs", "attribute.moved"]
 
 
 @pytest.mark.parametrize(("instructions", "stay"), [("Be brief", False), ("Be kind", True)])

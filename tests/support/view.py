@@ -6,11 +6,13 @@ from pathlib import Path
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
+from spanform.ledger.ledger import Ledger
 from spanform.otlp.json import to_json
 from spanform.otlp.values import key_values
+from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
-from spanform.view.reading import read_spans
+from spanform.view.reading import span_views
 from spanform.view.traces import group_traces
 from tests.support.content import traces_of
 
@@ -103,7 +105,7 @@ def hostile_spans(bait):
 
 def traces(*spans, policy=None):
     payload = traces_of(*spans).SerializeToString()
-    return group_traces(read_spans(payload, {}, CoreSettings(), policy or Policy()))
+    return group_traces(views_of(payload, policy))
 
 
 def save(path, *spans):
@@ -113,3 +115,8 @@ def save(path, *spans):
 
 def _base64(text):
     return base64.b64encode(text.encode()).decode()
+
+
+def views_of(payload, policy=None, logs=None, ledger=None):
+    read = read_spans(payload, CoreSettings(), logs or {}, reread=True)
+    return span_views(NormalizedRequest(read, CoreSettings(), ledger or Ledger()), logs or {}, policy or Policy())

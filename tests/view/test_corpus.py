@@ -11,13 +11,11 @@ from rich.console import Console
 
 from spanform.policy import Policy, Redaction
 from spanform.reading.logs import content_records
-from spanform.settings import CoreSettings
 from spanform.view.page import saved_page
-from spanform.view.reading import read_spans
 from spanform.view.terminal import print_traces
 from spanform.view.traces import group_traces
 from tests.support.content import CAPTURES, CORPUS, ODD_SPANS, leaks, marked_requests, traces_of
-from tests.support.view import span, traces
+from tests.support.view import span, traces, views_of
 
 REDACTING = Policy(redaction=Redaction(("email",)))
 WEATHER = json.loads((CORPUS / "scenarios" / "weather.json").read_text())
@@ -30,7 +28,7 @@ def read(capture, policy):
             for found in content_records(request):
                 logs[found.origin.key].append(found.record)
         elif signal == "traces":
-            spans += read_spans(request.SerializeToString(), logs, CoreSettings(), policy)
+            spans += views_of(request.SerializeToString(), policy, logs)
     return group_traces(spans)
 
 
@@ -103,5 +101,5 @@ def test_deeply_nested_json_can_be_shown(key, depth):
 @pytest.mark.parametrize("policy", [Policy(), REDACTING])
 def test_text_that_is_not_utf8_is_mended(policy):
     payload = traces_of(span(1, {"note": "cut é"})).SerializeToString().replace("é".encode(), b"\xc3!")
-    (shown,) = read_spans(payload, {}, CoreSettings(), policy)
+    (shown,) = views_of(payload, policy)
     assert shown.after.attributes == {"note": "cut \ufffd!"}

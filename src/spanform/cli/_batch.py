@@ -17,11 +17,11 @@ from rich.progress import Progress
 
 from spanform.cli._streams import file_size
 from spanform.files.requests import BadLine, FileRequest, open_input, parse_lines, read_requests
-from spanform.ledger.tally import Tally
+from spanform.ledger.ledger import Ledger
 from spanform.otlp.signals import Request, Signal
-from spanform.pipeline import process
-from spanform.policy import Policy
+from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.reading.logs import JoinedLogs, content_records
+from spanform.reading.request import ReadRequest
 from spanform.service.log_join.repeats import LOGGING_SCOPES, numbered
 from spanform.settings import CoreSettings
 
@@ -30,24 +30,23 @@ class Result(NamedTuple):
     """One request, serialized as protobuf."""
 
     signal: Signal
-    before: bytes
-    after: bytes
+    payload: bytes
+    spans: NormalizedRequest | None  # if it is a request of spans
     logs: JoinedLogs  # the records of its spans, which no policy has touched
-    tally: Tally
 
 
-class Batch:
+class FileRun:
     """The processed requests of some files, in order. Iterating reports bad lines on standard error.
 
     Files are read twice, first for their logs. A pipe cannot be, so its requests flow until one has a span whose logs
     may still come; from there on they wait in a temporary file for the end of the input.
     """
 
-    def __init__(self, paths: list[Path], settings: CoreSettings, policy: Policy, *, progress: bool = True) -> None:
+    def __init__(self, paths: list[Path], settings: CoreSettings, *, progress: bool = True) -> None:
         self.bad_lines = 0
         self._paths = paths
         self._settings = settings
-        self._policy = policy
+        self._ledger = Ledger()
         self._show_progress = progress and sys.stderr.isatty()
 
     def __iter__(self) -> Iterator[Result]:
@@ -79,30 +78,32 @@ class Batch:
                         continue
                     if path in pipes:
                         store.add(found.request)
-                    if not held:
-                        result = self._process(found, store)
-                        if not (pipes and _may_get_logs(found.request, result)):
-                            yield result
-                            continue
+                    if not held and (result := self._process(found, store, may_wait=bool(pipes))):
+                        yield result
+                        continue
                     pickle.dump(found, waiting)
                     held += 1
             waiting.seek(0)
             for _ in range(held):
-                yield self._process(pickle.load(waiting), store)
+                yield from filter(None, [self._process(pickle.load(waiting), store, may_wait=False)])
 
-    def _process(self, found: FileRequest, store: "_LogStore") -> Result:
-        before = found.request.SerializeToString()
+    def _process(self, found: FileRequest, store: "_LogStore", may_wait: bool) -> Result | None:
+        payload = found.request.SerializeToString()
+        if found.signal != "traces":
+            return Result(found.signal, payload, None, {})
         logs = store.lookup(found.request)
-        processed = process(found.signal, before, self._settings, [self._policy], logs)
-        return Result(found.signal, before, processed.outputs[0].payload, logs, processed.tally)
+        read = read_spans(payload, self._settings, logs, reread=True)
+        if may_wait and (logs or _may_get_logs(read)):
+            return None
+        spans = NormalizedRequest(read, self._settings, self._ledger)
+        for cause, count in spans.tally.causes.items():
+            print(f"spanform: {count} span(s) not normalized: {cause}", file=sys.stderr)
+        return Result(found.signal, payload, spans, logs)
 
 
-def _may_get_logs(request: Request, result: Result) -> bool:
+def _may_get_logs(read: ReadRequest) -> bool:
     """Logs can also add to a span that looks complete, such as its tool definitions."""
-    if not isinstance(request, ExportTraceServiceRequest):
-        return False
-    scopes = (scope.scope.name for resource in request.resource_spans for scope in resource.scope_spans)
-    return bool(result.tally.lacking or result.logs) or any(name.startswith(LOGGING_SCOPES) for name in scopes)
+    return any(each.lacks_content or each.span.scope.name.startswith(LOGGING_SCOPES) for _, each in read.spans)
 
 
 def _mentions_logs(path: Path) -> bool:

@@ -5,30 +5,37 @@ from typing import Final
 
 from spanform import jsontext
 from spanform.cli._batch import Result
+from spanform.genai_span import GenAiSpan
 from spanform.jsontext import JsonObject
+from spanform.ledger.entries import Entry
 from spanform.otlp.json import to_json
 from spanform.otlp.signals import REQUEST_TYPES
-from spanform.outcomes import SpanReading, explain
+from spanform.outcomes import allowed_readings
+from spanform.pipeline import process
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
 from spanform.write.records.chatml import to_chatml
 from spanform.write.records.eval_record import to_eval_record
+from spanform.write.records.io import to_io
+from spanform.write.records.observation import repeat_marks, to_observation
 from spanform.write.records.tool_columns import to_tool_columns
 
-_PROJECTIONS: Final[dict[str, Callable[[SpanReading], JsonObject]]] = {
-    "io": lambda span: span.io.to_dict(),
-    "eval": lambda span: to_eval_record(span.io, span.observation),
-    "tool-columns": lambda span: to_tool_columns(span.io),
-    "chatml": lambda span: to_chatml(span.io),
+_RECORDS: Final[dict[str, Callable[[GenAiSpan, Entry], JsonObject]]] = {
+    "io": lambda reading, entry: to_io(reading, repeat_marks(entry)).to_dict(),
+    "eval": lambda reading, entry: to_eval_record(to_io(reading), to_observation(reading, entry)),
+    "tool-columns": lambda reading, entry: to_tool_columns(to_io(reading)) | repeat_marks(entry),
+    "chatml": lambda reading, entry: to_chatml(to_io(reading)) | repeat_marks(entry),
 }
 
 
 def lines(result: Result, format: str, settings: CoreSettings, policy: Policy) -> Iterator[bytes]:
-    if format == "otlp":
-        if result.after:
-            yield to_json(REQUEST_TYPES[result.signal].FromString(result.after))
-    elif result.signal == "traces":
-        # Where a policy applies, only what it let through is read.
-        payload, logs = (result.after, {}) if policy.restricts_content else (result.before, result.logs)
-        for span in explain(payload, settings, logs).values():
-            yield jsontext.dumps(_PROJECTIONS[format](span))
+    if format != "otlp":
+        for reading, entry in allowed_readings(result.spans, policy) if result.spans else ():
+            yield jsontext.dumps(_RECORDS[format](reading, entry))
+        return
+    if result.spans:
+        forwarded = result.spans.forwarded(policy)
+    else:
+        forwarded = process(result.signal, result.payload, settings, [policy], {}).outputs[0]
+    if forwarded.payload:
+        yield to_json(REQUEST_TYPES[result.signal].FromString(forwarded.payload))

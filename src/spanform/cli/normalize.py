@@ -24,13 +24,13 @@ def normalize(
     ] = None,
 ) -> None:
     """Normalize the spans in OTLP/JSON files, as the service would."""
-    from spanform.cli._batch import Batch
+    from spanform.cli._batch import FileRun
     from spanform.cli._formats import lines
     from spanform.cli._settings import load_settings
 
     settings, policy = load_settings(config, exporter)
     with file_errors(), open_output(out, *files, config) as output:
-        batch = Batch(files, settings, policy, progress=not output.isatty())
+        batch = FileRun(files, settings, progress=not output.isatty())
         for result in batch:
             output.writelines(line + b"\n" for line in lines(result, format, settings, policy))
             output.flush()

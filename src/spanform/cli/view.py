@@ -22,10 +22,10 @@ def view(
     """Show the traces in OTLP/JSON files: spans, conversations, tokens and cost."""
     from rich.console import Console
 
-    from spanform.cli._batch import Batch
+    from spanform.cli._batch import FileRun
     from spanform.cli._settings import load_settings
     from spanform.view.page import saved_page
-    from spanform.view.reading import read_spans
+    from spanform.view.reading import span_views
     from spanform.view.terminal import print_traces
     from spanform.view.traces import group_traces
 
@@ -33,10 +33,9 @@ def view(
         fail(f"--html takes the name of the page to write, such as traces.html, and got {html}")
     settings, policy = load_settings(config)
     with file_errors(), open_output(html, *files, config) as output:
-        batch = Batch(files, settings, policy)
-        requests = (result for result in batch if result.signal == "traces")
+        batch = FileRun(files, settings)
         traces = group_traces(
-            span for request in requests for span in read_spans(request.before, request.logs, settings, policy)
+            span for result in batch if result.spans for span in span_views(result.spans, result.logs, policy)
         )
         if not traces:
             print("spanform: no spans to show", file=sys.stderr)

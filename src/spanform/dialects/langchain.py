@@ -16,9 +16,9 @@ from spanform.dialects.core.fields import (
     without_finish,
 )
 from spanform.dialects.core.media import first_file
-from spanform.dialects.core.parts import failed_status, tool_call, tool_result
+from spanform.dialects.core.parts import failed_status, tool_call, tool_output, tool_result
 from spanform.jsontext import Json, JsonObject
-from spanform.model import FileKind, Part, Role
+from spanform.model import FileKind, Message, Part, Role
 
 _TYPES: Final[dict[str, Role]] = {"human": "user", "ai": "assistant", "AIMessageChunk": "assistant"}
 _CLASS_ROLES: Final = {
@@ -121,6 +121,31 @@ def _media(block: JsonObject) -> list[Part] | None:
     return first_file(
         fields, payloads, fields.take_string("mime_type"), None if block["type"] == "file" else block["type"]
     )
+
+
+def unserialized(item: JsonObject) -> JsonObject:
+    """The fields of an object such as a document, which may be in LangChain's serialized form."""
+    fields = item.get("kwargs")
+    return fields if "lc" in item and isinstance(fields, dict) else item
+
+
+def response_id(answer: Message) -> str | None:
+    return string(dig(answer.metadata, "response_metadata", "id"))
+
+
+def tool_message(value: Json) -> tuple[Json, str, JsonObject] | None:
+    """The result, call id and other fields of a ToolMessage, which instrumentations spell in four ways."""
+    outer = Fields(value if isinstance(dig(value, "output"), dict) else {})
+    message = outer.take("output") or value
+    if dig(message, "lc") is not None:
+        message = message.get("kwargs")
+    elif dig(message, "type") == "tool" and "data" in message:
+        message = message["data"]
+    if not isinstance(message, dict) or "content" not in message or not string(message.get("tool_call_id")):
+        return None
+    fields = Fields(message)
+    result, id = tool_output(fields.take("content"))[0], fields.take("tool_call_id")
+    return result, id, (outer.remainder() or {}) | (fields.remainder() or {})
 
 
 DIALECT: Final[Dialect] = Dialect(

@@ -4,7 +4,8 @@ from typing import Final
 
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
-from spanform.emitters.core.emitter import Emitter, Found, Link
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place
 from spanform.model import Side
 
 _SCOPE: Final = "gcp.vertex.agent"
@@ -14,17 +15,17 @@ _KEYS: Final[dict[Side, tuple[str, str]]] = {
 }
 
 
-def _find(context: SpanContext, side: Side) -> list[Found]:
+def _find(context: SpanContext, side: Side) -> list[Copy]:
     model_key, tool_key = _KEYS[side]
     spoken, of_tool = context.get(model_key), context.get(tool_key)
     is_placeholder = spoken == "{}"  # on tool spans, and wherever content capture is off
-    found = [] if spoken is None or is_placeholder else [Found(spoken, [model_key])]
+    copies = [] if spoken is None or is_placeholder else [Copy(spoken, [model_key])]
     if of_tool is not None:
-        found.append(Found(of_tool, [tool_key, model_key] if is_placeholder else [tool_key], holds="tool"))
-    return found
+        copies.append(Copy(of_tool, [tool_key, model_key] if is_placeholder else [tool_key], kind="tool"))
+    return copies
 
 
-def _merged_tools(context: SpanContext) -> str | None:
+def kind(context: SpanContext) -> str | None:
     """The span that gathers the results of parallel calls is no call itself."""
     return "span" if context.span.name == "execute_tool (merged)" else None
 
@@ -42,13 +43,18 @@ def _repeats_parent(context: SpanContext) -> bool:
     return is_inner_call and context.scope == _SCOPE and span.scope.version.startswith("1.") and bool(span.parent_id)
 
 
+VALUES: Final = Place(f"{_SCOPE}.*", "value", _KEYS["input"], _KEYS["output"], _find)
+
 EMITTER: Final[Emitter] = Emitter(
     "google_adk",
     scopes=(_SCOPE,),
-    links=(Link(8, f"{_SCOPE}.*", "value", _KEYS["input"], _KEYS["output"], _find),),
+    places=(VALUES,),
     other_content=(f"{_SCOPE}.data",),
-    kinds=((0, _merged_tools),),
+    kinds=(kind,),
     facts={"conversation_id": (f"{_SCOPE}.session_id",)},
     mark_exclusive=_mark_exclusive,
     repeats_parent=_repeats_parent,
+    framework_names=(_SCOPE,),
+    loggers=("google_adk", "google.adk"),
+    logging_scopes=(_SCOPE,),
 )

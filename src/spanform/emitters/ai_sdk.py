@@ -5,7 +5,8 @@ from typing import Final
 from spanform.dialects.core.fields import dig
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
-from spanform.emitters.core.emitter import Emitter, Found, Link, found_at, messages_at
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place, copies_at, messages_at
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
 
@@ -40,20 +41,20 @@ def _operation(context: SpanContext) -> str:
     return context.text("ai.operationId") or (context.text("operation.name") or "").partition(" ")[0]
 
 
-def _kind(context: SpanContext) -> str | None:
+def kind(context: SpanContext) -> str | None:
     operation = _operation(context)
     if operation in _WRAPPERS and "gen_ai.operation.name" not in context.attributes:
         return "span"
-    kind = _KINDS.get(operation)
+    stated = _KINDS.get(operation)
     has_model = (
         context.text("ai.model.id") or context.text("gen_ai.request.model") or context.text("gen_ai.response.model")
     )
-    return kind if kind == "tool" or has_model else None
+    return stated if stated == "tool" or has_model else None
 
 
-def _find(context: SpanContext, side: Side) -> list[Found]:
+def _find(context: SpanContext, side: Side) -> list[Copy]:
     if side == "input":
-        return messages_at(context, "ai.prompt.messages", side) + found_at(context, ["ai.prompt"])
+        return messages_at(context, "ai.prompt.messages") + copies_at(context, ["ai.prompt"])
     keys = {field: key for field, keys in _ANSWER.items() for key in reversed(keys) if context.get(key) is not None}
     if not keys:
         return []
@@ -63,7 +64,7 @@ def _find(context: SpanContext, side: Side) -> list[Found]:
     value = context.get(used[0]) if alone else answer
     if keys.get("content", "").endswith(".object"):
         answer["content"] = [{"type": "data", "value": context.json(keys["content"])}]
-    return [Found(value, used, answer)]
+    return [Copy(value, used, answer)]
 
 
 def _counts(context: SpanContext) -> Counts:
@@ -113,6 +114,11 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
     return [context.fields_under("ai.settings.")]
 
 
+EXCHANGE: Final = Place(
+    "ai.prompt, ai.response.*", "messages", ("ai.prompt.messages", "ai.prompt"), _ANSWER_KEYS, _find
+)
+TOOL_CALL: Final = Place("ai.toolCall.*", "tool", ("ai.toolCall.args",), ("ai.toolCall.result",))
+
 EMITTER: Final[Emitter] = Emitter(
     "vercel_ai",
     scopes=("ai",),
@@ -125,12 +131,9 @@ EMITTER: Final[Emitter] = Emitter(
         "ai.settings.*",
         "ai.telemetry.*",
     ),
-    links=(
-        Link(3, "ai.prompt, ai.response.*", "messages", ("ai.prompt.messages", "ai.prompt"), _ANSWER_KEYS, _find),
-        Link(3, "ai.toolCall.*", "tool", ("ai.toolCall.args",), ("ai.toolCall.result",)),
-    ),
+    places=(EXCHANGE, TOOL_CALL),
     other_content=("ai.prompt.tools", "ai.value", "ai.values", "ai.documents", _METADATA),
-    kinds=((5, _kind),),
+    kinds=(kind,),
     facts={
         "provider": ("ai.model.provider",),
         "request_model": ("ai.model.id",),
@@ -143,8 +146,18 @@ EMITTER: Final[Emitter] = Emitter(
         "tool_call_id": ("ai.toolCall.id",),
     },
     parameters=_parameters,
-    counts=((4, _counts),),
+    counts=_counts,
     responses=_responses,
     mark_exclusive=_mark_exclusive,
     is_wrapper=lambda context: _operation(context) in _WRAPPERS,
+    identifier_keys=(
+        "ai.usage.*",
+        "ai.model.id",
+        "ai.response.id",
+        "ai.response.model",
+        "ai.toolCall.id",
+        "ai.toolCall.name",
+    ),
+    name_keys=("operation.name", "resource.name", "ai.telemetry.functionId"),
+    setting_keys=("ai.settings.*",),
 )

@@ -9,4 +9,5 @@ EMITTER: Final[Emitter] = Emitter(
     scopes=("com.anthropic.sdk.*",),
     facts={"finish_reasons": ("anthropic.message.stop_reason",)},
     traces_the_client=True,
+    loggers=("anthropic", "com.anthropic"),
 )

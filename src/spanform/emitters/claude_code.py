@@ -22,6 +22,6 @@ EMITTER: Final[Emitter] = Emitter(
     "claude_code",
     scopes=("com.anthropic.claude_code*",),
     other_content=("user_prompt",),
-    counts=((6, _counts),),
+    counts=_counts,
     mark_exclusive=_mark_exclusive,
 )

@@ -1,15 +1,12 @@
 """In-house instrumentation, described in the configuration."""
 
 from dataclasses import dataclass
-from typing import Final
 
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
-from spanform.emitters.core.emitter import Emitter, Link
-from spanform.jsontext import to_text
-
-_FIRST_RANK: Final = -1
-_LAST_RANK: Final = 99
+from spanform.emitters.core.emitter import Emitter, Supplied
+from spanform.emitters.core.places import Place
+from spanform.jsontext import JsonObject, to_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,20 +25,22 @@ class UserSource:
         return Emitter(
             self.name,
             keys=tuple(old for old, _ in self.renames),
-            prepare=self._rename,
-            links=(Link(_FIRST_RANK, self.name, "value", input, output),),
-            kinds=((_LAST_RANK, self._default_kind),),
+            supply=self._rename,
+            places=(Place(self.name, "value", input, output),),
+            kinds=(self._default_kind,),
             mark_exclusive=self._mark_exclusive,
         )
 
-    def _rename(self, context: SpanContext) -> None:
+    def _rename(self, context: SpanContext) -> Supplied:
+        renamed: JsonObject = {}
+        old_keys: list[str] = []
         for old, new in self.renames:
-            value = context.get(old)
-            if value is not None and (self.overwrite or context.get(new) is None):
+            value = renamed.get(old, context.get(old))
+            if value is not None and (self.overwrite or renamed.get(new, context.get(new)) is None):
                 mapped = (to for key, given, to in self.value_maps if key == new and given == to_text(value))
-                context.supply({new: next(mapped, value)})
-                context.copies.append(old)
-                context.mapped_by = self.name
+                renamed[new] = next(mapped, value)
+                old_keys.append(old)
+        return Supplied(renamed, old_keys)
 
     def _default_kind(self, context: SpanContext) -> str | None:
         has_content = any(key and context.get(key) is not None for key in (self.input, self.output))

@@ -3,7 +3,8 @@
 from typing import Final
 
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, Found, Link, found_at
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.model import Side
 
 _KEYS: Final[dict[Side, tuple[str, ...]]] = {
@@ -18,24 +19,26 @@ _KEYS: Final[dict[Side, tuple[str, ...]]] = {
 }
 
 
-def _find(context: SpanContext, side: Side) -> list[Found]:
-    found = found_at(context, _KEYS[side])
-    for copy in found:
+def _find(context: SpanContext, side: Side) -> list[Copy]:
+    copies = copies_at(context, _KEYS[side])
+    for copy in copies:
         copy.value = copy.content = context.json(copy.keys[0])
-    return found
+    return copies
 
 
-def _kind(context: SpanContext) -> str | None:
+def kind(context: SpanContext) -> str | None:
     if context.text("flue.tool.name") or context.text("flue.tool.call_id"):
         return "tool"
     return "agent" if context.text("flue.task.id") or context.text("flue.task.agent") else None
 
 
+VALUES: Final = Place("flue.*", "value", _KEYS["input"], _KEYS["output"], _find)
+
 EMITTER: Final[Emitter] = Emitter(
     "flue",
     keys=("flue.*",),
-    links=(Link(4, "flue.*", "value", _KEYS["input"], _KEYS["output"], _find),),
-    kinds=((7, _kind),),
+    places=(VALUES,),
+    kinds=(kind,),
     facts={
         "agent_name": ("flue.task.agent",),
         "tool_name": ("flue.tool.name",),

@@ -2,11 +2,14 @@
 
 from typing import Final
 
-from spanform.emitters.core.emitter import Emitter, Link
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Place
+
+VALUES: Final = Place("input, output", "opaque", ("input",), ("output",))
 
 EMITTER: Final[Emitter] = Emitter(
     "generic",
     keys=("model",),
-    links=(Link(15, "input, output", "opaque", ("input",), ("output",)),),
+    places=(VALUES,),
     facts={"model": ("model",)},
 )

@@ -5,7 +5,8 @@ from typing import Final
 from spanform.dialects.core.fields import dig, is_empty
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
-from spanform.emitters.core.emitter import Emitter, Found, Link, kind_by
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
 from spanform.usage.responses import read_usage
@@ -24,13 +25,17 @@ _KINDS: Final = {
 }
 
 
-def _find(context: SpanContext, side: Side) -> list[Found]:
+def kind(context: SpanContext) -> str | None:
+    return _KINDS.get(context.text(_SUBTYPE) or "") or ("span" if context.text("genkit:type") == "util" else None)
+
+
+def _find(context: SpanContext, side: Side) -> list[Copy]:
     key, field = (_INPUT, "messages") if side == "input" else (_OUTPUT, "message")
     value = context.json(key)
     if value is None:
         return []
     if not isinstance(value, dict) or context.kind == "tool":
-        return [Found(value, [key], value)]
+        return [Copy(value, [key], value)]
     # A response repeats the request that it answers, and the provider's own response.
     if side == "input":
         request = context.object(_OUTPUT).get("request") if _is_response(context.object(_OUTPUT)) else None
@@ -40,10 +45,10 @@ def _find(context: SpanContext, side: Side) -> list[Found]:
         dropped = (*raw, "request") if _is_response(value) and context.object(_INPUT) else raw
         content, echoes = {k: v for k, v in value.items() if k not in dropped}, [value[name] for name in raw]
     is_part = not is_empty(value.get(field))
-    found = Found(value[field] if is_part else value, [key], content, is_part=is_part and len(value) > 1)
-    echoed = [Found(echo, [_OUTPUT], is_part=True, has_extras=False) for echo in echoes]
+    own = Copy(value[field] if is_part else value, [key], content, is_part=is_part and len(value) > 1)
+    echoed = [Copy(echo, [_OUTPUT], is_part=True, is_echo=True) for echo in echoes]
     # A wrapper echoes its last step's request, which is its own input and the tool turns since.
-    return [*echoed, found] if side == "input" and _is_wrapper(context) else [found, *echoed]
+    return [*echoed, own] if side == "input" and _is_wrapper(context) else [own, *echoed]
 
 
 def _is_wrapper(context: SpanContext) -> bool:
@@ -85,17 +90,21 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
     return [config] if isinstance(config, dict) else []
 
 
+ACTION: Final = Place("genkit:input, genkit:output", "value", (_INPUT,), (_OUTPUT,), _find)
+
 EMITTER: Final[Emitter] = Emitter(
     "genkit",
     keys=("genkit:*",),
-    links=(Link(2, "genkit:input, genkit:output", "value", (_INPUT,), (_OUTPUT,), _find),),
-    kinds=((4, kind_by(_SUBTYPE, _KINDS)), (4, kind_by("genkit:type", {"util": "span"}))),
+    places=(ACTION,),
+    kinds=(kind,),
     facts={
         "provider": (lambda context: _model_name(context)[0],),
         "request_model": (lambda context: _model_name(context)[2],),
         "tool_name": ("genkit:name",),
     },
     parameters=_parameters,
-    counts=((2, _counts),),
+    counts=_counts,
     is_wrapper=_is_wrapper,
+    name_keys=("genkit:name",),
+    loggers=("genkit",),
 )

@@ -7,12 +7,13 @@ from spanform.dialects.core.messages import correct_role
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count, of_usage
-from spanform.emitters.core.emitter import Emitter, Found, Link
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place
 from spanform.jsontext import Json
 from spanform.model import Text, ToolCall
 from spanform.usage.responses import read_usage
 
-_OBSERVATION: Final = "langfuse.observation."
+_PREFIX: Final = "langfuse.observation."
 _METADATA: Final = "langfuse.observation.metadata."
 _USAGE: Final = "langfuse.observation.usage_details"
 _KINDS: Final = (
@@ -33,11 +34,11 @@ _GENERATION_FIELDS: Final = (
 )
 
 
-def _kind(context: SpanContext) -> str | None:
-    kind = context.text(f"{_OBSERVATION}type")
-    if kind == "span" and _is_early_python_sdk(context):
-        return "generation" if any(_OBSERVATION + name in context.attributes for name in _GENERATION_FIELDS) else kind
-    return kind if kind in _KINDS else None
+def kind(context: SpanContext) -> str | None:
+    stated = context.text(f"{_PREFIX}type")
+    if stated == "span" and _is_early_python_sdk(context):
+        return "generation" if any(_PREFIX + name in context.attributes for name in _GENERATION_FIELDS) else stated
+    return stated if stated in _KINDS else None
 
 
 def _is_early_python_sdk(context: SpanContext) -> bool:
@@ -71,17 +72,15 @@ def _counts(context: SpanContext) -> Counts | None:
         return None
     read = count(*map(buckets.get, ("input_cached_tokens", "input_cache_read", "cache_read_input_tokens")))
     reasoning = count(buckets.get("output_reasoning_tokens"), buckets.get("output_reasoning"))
-    if read or sum(writes):
-        context.warn("usage.cache_added")
-    if reasoning:
-        context.warn("usage.reasoning_added")
     written = sum(writes) if writes else None
-    return Counts(sum(inputs), sum(outputs), None, read, written, reasoning, is_inclusive=True, keys=[_USAGE])
+    counts = Counts(sum(inputs), sum(outputs), None, read, written, reasoning, is_inclusive=True, keys=[_USAGE])
+    counts.warnings = ["usage.cache_added"] * bool(read or written) + ["usage.reasoning_added"] * bool(reasoning)
+    return counts
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     """The JavaScript LangChain handler gives a result its tool's name as the role, and leaves a stream in pieces."""
-    if found.emitter != EMITTER.name:
+    if copy.emitter != EMITTER.name:
         return
     called: set[str] = set()
     for message in conversation.messages:
@@ -95,7 +94,7 @@ def _repair(context: SpanContext, found: Found, conversation: Conversation) -> N
 
 
 def _is_javascript_stream(context: SpanContext) -> bool:
-    streamed = f"{_OBSERVATION}completion_start_time" in context.attributes
+    streamed = f"{_PREFIX}completion_start_time" in context.attributes
     language = context.span.scope.resource.get("telemetry.sdk.language")
     return streamed and (language in ("nodejs", "webjs") or "@langchain/core" in context.object(f"{_METADATA}versions"))
 
@@ -104,21 +103,23 @@ def _incomplete_reason(context: SpanContext) -> Json:
     return context.object(f"{_METADATA}incomplete_details").get("reason")
 
 
+OBSERVATION: Final = Place("langfuse.observation.*", "value", (f"{_PREFIX}input",), (f"{_PREFIX}output",))
+
 EMITTER: Final[Emitter] = Emitter(
     "langfuse",
     keys=("langfuse.observation.*", "langfuse.trace.metadata.*"),
-    links=(Link(1, "langfuse.observation.*", "value", (f"{_OBSERVATION}input",), (f"{_OBSERVATION}output",)),),
+    places=(OBSERVATION,),
     other_content=("langfuse.trace.input", "langfuse.trace.output"),
     repair=_repair,
-    kinds=((1, _kind),),
+    kinds=(kind,),
     facts={
         "provider": (f"{_METADATA}ls_provider",),
-        "model": (f"{_OBSERVATION}model.name",),
+        "model": (f"{_PREFIX}model.name",),
         "conversation_id": (f"{_METADATA}langfuse_session_id", "langfuse.trace.metadata.langfuse_session_id"),
         "user_id": (f"{_METADATA}langfuse_user_id", "langfuse.trace.metadata.langfuse_user_id"),
         "finish_reasons": (_incomplete_reason, f"{_METADATA}finish_reason"),
-        "cost": (lambda context: context.object(f"{_OBSERVATION}cost_details").get("total"),),
+        "cost": (lambda context: context.object(f"{_PREFIX}cost_details").get("total"),),
     },
-    parameters=lambda context: [context.object(f"{_OBSERVATION}model.parameters")],
-    counts=((1, _counts),),
+    parameters=lambda context: [context.object(f"{_PREFIX}model.parameters")],
+    counts=_counts,
 )

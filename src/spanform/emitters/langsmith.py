@@ -18,10 +18,13 @@ def _counts(context: SpanContext) -> Counts:
     return counts
 
 
+kind: Final = kind_by("langsmith.span.kind", _KINDS)
+
+
 EMITTER: Final[Emitter] = Emitter(
     "langsmith",
     keys=("langsmith.span.kind", _USAGE),
-    kinds=((3.5, kind_by("langsmith.span.kind", _KINDS)),),
+    kinds=(kind,),
     facts={"provider": ("langsmith.metadata.ls_provider",), "model": ("langsmith.metadata.ls_model_name",)},
-    counts=((4.5, _counts),),
+    counts=_counts,
 )

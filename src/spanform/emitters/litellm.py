@@ -2,17 +2,18 @@
 
 from typing import Final
 
+from spanform import names
 from spanform.dialects.core.fields import dig
 from spanform.dialects.core.parts import tool_arguments
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
 from spanform.emitters.core.dotted import rebuild
-from spanform.emitters.core.emitter import Emitter, Found, Link
-from spanform.emitters.otel_events import MESSAGE_KEYS
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place
 from spanform.model import Side
 
 _SCOPE: Final = "litellm"
-_ANSWER: Final = MESSAGE_KEYS["output"]
+_ANSWER: Final = names.MESSAGES["output"]
 _CALLS: Final = "gen_ai.completion."
 _USAGE: Final = "metadata.usage_object"
 # A child span has the provider's request and response, field by field, as `llm.<provider>.<field>`.
@@ -24,7 +25,7 @@ _RAW_PROVIDERS: Final = (
 _RAW_FIELDS: Final = ("messages", "contents", "input", "prompt")
 
 
-def _whole_answer(context: SpanContext, side: Side) -> list[Found]:
+def _whole_answer(context: SpanContext, side: Side) -> list[Copy]:
     """The answer's text is under the standard name, but its calls are apart, numbered as if each were a choice."""
     if side == "input" or context.scope != _SCOPE:
         return []
@@ -36,7 +37,7 @@ def _whole_answer(context: SpanContext, side: Side) -> list[Found]:
     if not isinstance(parts := dig(answers[0], "parts"), list) or not all(isinstance(f, dict) for f in functions):
         return []
     answer = [answers[0] | {"parts": parts + [function | {"type": "tool_call"} for function in functions]}]
-    return [Found(answer, [_ANSWER, *keys], answer)]
+    return [Copy(answer, [_ANSWER, *keys], answer)]
 
 
 def _counts(context: SpanContext) -> Counts | None:
@@ -54,12 +55,15 @@ def _counts(context: SpanContext) -> Counts | None:
     )
 
 
+WHOLE_ANSWER: Final = Place("gen_ai.output.messages, gen_ai.completion.*", "messages", find=_whole_answer)
+
 EMITTER: Final[Emitter] = Emitter(
     "litellm",
     scopes=(_SCOPE,),
     keys=(_USAGE,),
-    links=(Link(18.5, "gen_ai.output.messages, gen_ai.completion.*", "messages", find=_whole_answer),),
+    places=(WHOLE_ANSWER,),
     other_content=tuple(f"llm.{provider}.{field}" for provider in _RAW_PROVIDERS for field in _RAW_FIELDS),
     facts={"cost": ("gen_ai.cost.total_cost",)},
-    counts=((4.5, _counts),),
+    counts=_counts,
+    loggers=(_SCOPE,),
 )

@@ -3,7 +3,8 @@
 from typing import Final
 
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, Found, Link, found_at
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.model import Side
 
 _SCOPE: Final = "livekit-agents"
@@ -13,25 +14,28 @@ _INPUT: Final = ("lk.input_text", "lk.user_transcript", _HISTORY, "lk.user_input
 _OUTPUT: Final = ("lk.function_tool.output", "lk.response.text")
 
 
-def _find(context: SpanContext, side: Side) -> list[Found]:
-    found = found_at(context, _INPUT if side == "input" else _OUTPUT)
-    for copy in found:
+def _find(context: SpanContext, side: Side) -> list[Copy]:
+    copies = copies_at(context, _INPUT if side == "input" else _OUTPUT)
+    for copy in copies:
         history = context.object(_HISTORY) if copy.keys == [_HISTORY] else {}
         if history.keys() == {"items"}:
             copy.content = history["items"]
-    return found
+    return copies
 
 
-def _kind(context: SpanContext) -> str | None:
+def kind(context: SpanContext) -> str | None:
     return _KINDS.get(context.span.name) if context.scope == _SCOPE else None
 
+
+VALUES: Final = Place("lk.*", "value", _INPUT, _OUTPUT, _find)
 
 EMITTER: Final[Emitter] = Emitter(
     "livekit",
     scopes=(_SCOPE,),
     keys=("lk.function_tool.*",),
-    links=(Link(10, "lk.*", "value", _INPUT, _OUTPUT, _find),),
+    places=(VALUES,),
     other_content=("lk.instructions", "lk.response.function_calls"),
-    kinds=((8, _kind),),
+    kinds=(kind,),
     facts={"tool_name": ("lk.function_tool.name",), "tool_call_id": ("lk.function_tool.id",)},
+    loggers=("livekit.agents",),
 )

@@ -7,7 +7,8 @@ from spanform.dialects.core.fields import dig
 from spanform.dialects.core.parts import tool_output
 from spanform.dialects.core.sides import Conversation, read_side
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, Found, ToolValue
+from spanform.emitters.core.emitter import Emitter, ToolValue
+from spanform.emitters.core.places import Copy
 from spanform.emitters.printed import printed_object
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Message, Side, Text
@@ -16,24 +17,24 @@ _SCOPE: Final = "openinference.instrumentation.llama_index"
 _SPEAKER: Final = "assistant: "
 
 
-def _kind(context: SpanContext) -> str | None:
+def kind(context: SpanContext) -> str | None:
     """Every method of a model's class is marked as a model call, also the private ones that only build a request."""
     return "chain" if "._prepare_" in context.span.name else None
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     """A model call's values are its messages as Python prints them. Once read, they prove to be copies."""
     if context.kind != "generation":
         return
-    if found.keys == ["input.value"]:
+    if copy.keys == ["input.value"]:
         printed = context.object("input.value").get("messages")
         if isinstance(printed, list) and all(messages := [_printed_message(text) for text in printed]):
             conversation.messages = read_side(messages, "input", Toolbox()).messages
             conversation.is_chat = False  # the dotted messages stay the winner
             if isinstance(options := conversation.rest.get("kwargs"), dict) and context.keys.under("llm.tools."):
                 conversation.rest["kwargs"] = {name: value for name, value in options.items() if name != "tools"}
-    elif found.keys == ["output.value"] and isinstance(found.value, str) and found.value.startswith(_SPEAKER):
-        said = found.value.removeprefix(_SPEAKER)
+    elif copy.keys == ["output.value"] and isinstance(copy.value, str) and copy.value.startswith(_SPEAKER):
+        said = copy.value.removeprefix(_SPEAKER)
         conversation.messages = [] if said in ("", "None") else [Message("assistant", [Text(said)], "output")]
 
 
@@ -65,5 +66,10 @@ def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | N
 
 
 EMITTER: Final[Emitter] = Emitter(
-    "llama_index", scopes=(_SCOPE,), repair=_repair, unwrap_tool=_unwrap_tool, kinds=((1.5, _kind),)
+    "llama_index",
+    scopes=(_SCOPE,),
+    repair=_repair,
+    unwrap_tool=_unwrap_tool,
+    kinds=(kind,),
+    loggers=("llama_index",),
 )

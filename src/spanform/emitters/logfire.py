@@ -4,9 +4,9 @@ from typing import Final
 
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.counts import Counts
-from spanform.emitters.core.emitter import Emitter, Found, Link
-from spanform.emitters.otel_events import CHOICE, choices_found, message_of
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place
+from spanform.emitters.otel_events import CHOICE, choices_copy, message_of
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import Side, ToolCall
 
@@ -15,7 +15,7 @@ _RESPONSE: Final = "response_data"
 _RAW_USAGE: Final = "gen_ai.usage.raw"
 
 
-def _event_list(context: SpanContext, side: Side) -> list[Found]:
+def _event_list(context: SpanContext, side: Side) -> list[Copy]:
     items = context.json("events") if "events" in context.attributes else None
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         return []
@@ -26,27 +26,27 @@ def _event_list(context: SpanContext, side: Side) -> list[Found]:
         return []
     # Any application may have a list called `events`.
     holds_messages = all(name.startswith("gen_ai.") for name, _ in chosen)
-    found = Found(None, ["events"], messages) if side == "input" else choices_found(messages, ["events"], [])
-    found.value = messages[0] if side == "output" and len(messages) == 1 else messages
-    found.holds = "messages" if holds_messages else "value"
-    return [found]
+    copy = Copy(None, ["events"], messages) if side == "input" else choices_copy(messages, ["events"], [])
+    copy.value = messages[0] if side == "output" and len(messages) == 1 else messages
+    copy.kind = "messages" if holds_messages else "value"
+    return [copy]
 
 
-def _exchange(context: SpanContext, side: Side) -> list[Found]:
+def _exchange(context: SpanContext, side: Side) -> list[Copy]:
     if not context.scope.startswith("logfire"):
         return []
     if side == "input":  # newer versions keep only the model here
         request = context.object(_REQUEST)
         has_messages = any(name in request for name in ("messages", "input", "prompt"))
-        return [Found(context.get(_REQUEST), [_REQUEST])] if has_messages else []
+        return [Copy(context.get(_REQUEST), [_REQUEST])] if has_messages else []
     response = dict(context.object(_RESPONSE))
     if "combined_chunk_content" in response:
         response["message"] = {"role": "assistant", "content": response.pop("combined_chunk_content")}
-    return [Found(context.get(_RESPONSE), [_RESPONSE], response)] if "message" in response else []
+    return [Copy(context.get(_RESPONSE), [_RESPONSE], response)] if "message" in response else []
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
-    if context.scope == "logfire.anthropic" and found.keys == [_RESPONSE]:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
+    if context.scope == "logfire.anthropic" and copy.keys == [_RESPONSE]:
         for message in conversation.messages:
             for part in message.parts:
                 if isinstance(part, ToolCall) and isinstance(part.input, dict) and part.input.keys() == {"input"}:
@@ -68,17 +68,17 @@ def _parameters(context: SpanContext) -> list[JsonObject]:
     return [context.object(_REQUEST)]
 
 
+AGENT_RUN: Final = Place("prompt, all_messages_events", "opaque", ("prompt",), ("all_messages_events",))
+EVENT_LIST: Final = Place("events", "messages", ("events",), ("events",), _event_list)
+EXCHANGE: Final = Place("request_data, response_data", "value", (_REQUEST,), (_RESPONSE,), _exchange)
+
 EMITTER: Final[Emitter] = Emitter(
     "logfire",
     keys=(_RAW_USAGE,),
-    links=(
-        Link(9, "prompt, all_messages_events", "opaque", ("prompt",), ("all_messages_events",)),
-        Link(11, "events", "messages", ("events",), ("events",), _event_list),
-        Link(21.5, "request_data, response_data", "value", (_REQUEST,), (_RESPONSE,), _exchange),
-    ),
+    places=(AGENT_RUN, EVENT_LIST, EXCHANGE),
     repair=_repair,
     parameters=_parameters,
-    counts=((5, lambda context: Counts(keys=[_RAW_USAGE])),),
+    usage_keys=(_RAW_USAGE,),
     responses=_responses,
     stream_key=_stream_key,
 )

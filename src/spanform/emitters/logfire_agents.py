@@ -4,7 +4,8 @@ from typing import Final
 
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, Found, Link, found_at, kind_by
+from spanform.emitters.core.emitter import Emitter, kind_by
+from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.jsontext import Json
 from spanform.model import Side
 
@@ -13,33 +14,38 @@ _RESPONSE: Final = "response"
 _KINDS: Final = {"Function: {name}": "tool", "Agent run: {name!r}": "agent"}
 
 
-def _exchange(context: SpanContext, side: Side) -> list[Found]:
+def _exchange(context: SpanContext, side: Side) -> list[Copy]:
     if side == "output":
-        return found_at(context, [_RESPONSE])
+        return copies_at(context, [_RESPONSE])
     if (asked := context.get(_INPUT)) is None:
         return []
     # Only the response, which echoes them, has the instructions.
     request = {"input": context.json(_INPUT), "instructions": context.object(_RESPONSE).get("instructions")}
-    return [Found(asked, [_INPUT], request)]
+    return [Copy(asked, [_INPUT], request)]
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     """Logfire makes `events` from the input and the response, as one list with no border between the two."""
-    if found.keys == ["events"] and context.get(_INPUT) is not None and context.object(_RESPONSE):
+    if copy.keys == ["events"] and context.get(_INPUT) is not None and context.object(_RESPONSE):
         conversation.messages = []
 
 
-def _name_of(kind: str, context: SpanContext) -> Json:
-    return context.get("name") if context.kind == kind else None
+def _name_of(wanted: str, context: SpanContext) -> Json:
+    return context.get("name") if context.kind == wanted else None
 
+
+kind: Final = kind_by("logfire.msg_template", _KINDS)
+
+
+EXCHANGE: Final = Place("raw_input, response", "value", find=_exchange)
 
 EMITTER: Final[Emitter] = Emitter(
     "logfire",
     scopes=("logfire.openai_agents",),
-    links=(Link(10.5, "raw_input, response", "value", find=_exchange),),
+    places=(EXCHANGE,),
     other_content=(_INPUT,),
     repair=_repair,
-    kinds=((5.5, kind_by("logfire.msg_template", _KINDS)),),
+    kinds=(kind,),
     facts={
         "tool_name": (lambda context: _name_of("tool", context),),
         "agent_name": (lambda context: _name_of("agent", context),),

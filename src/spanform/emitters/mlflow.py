@@ -5,8 +5,9 @@ from typing import Final
 from spanform.dialects.core.fields import dig, is_empty
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
-from spanform.emitters.core.emitter import Emitter, Found, Link, kind_by
-from spanform.emitters.otel_events import instructions_found
+from spanform.emitters.core.emitter import Emitter, kind_by
+from spanform.emitters.core.places import Copy, Place
+from spanform.emitters.otel_events import instructions_copy
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import Side
 
@@ -19,7 +20,7 @@ _KINDS: Final = {"CHAT_MODEL": "generation", "LLM": "generation", "WORKFLOW": "c
 }
 
 
-def _stream(context: SpanContext, side: Side) -> list[Found]:
+def _stream(context: SpanContext, side: Side) -> list[Copy]:
     """The response that the chunk events add up to. Chunks of any other format stay as they are."""
     events = [event for event in context.span.events if event.name.startswith(_CHUNK_EVENT)]
     if side == "input" or not events:
@@ -30,7 +31,7 @@ def _stream(context: SpanContext, side: Side) -> list[Found]:
     else:
         response = _joined_chat([context.decode(event.attributes.get("mlflow.chunk.value")) for event in events])
     positions = [event.position for event in events if event.position is not None]
-    return [] if response is None else [Found(response, [], events=positions)]
+    return [] if response is None else [Copy(response, [], events=positions)]
 
 
 def _joined_chat(chunks: list[Json]) -> JsonObject | None:
@@ -76,7 +77,7 @@ def _joined(deltas: list[JsonObject]) -> JsonObject:
     return joined
 
 
-def _instructions(context: SpanContext, side: Side) -> list[Found]:
+def _instructions(context: SpanContext, side: Side) -> list[Copy]:
     """MLflow copies each argument of the call to an attribute of that name."""
     if (
         side == "output"
@@ -85,7 +86,7 @@ def _instructions(context: SpanContext, side: Side) -> list[Found]:
         or context.get("instructions") is None
     ):
         return []
-    return instructions_found(context.json("instructions"), ["instructions"], [])
+    return instructions_copy(context.json("instructions"), ["instructions"], [])
 
 
 def _counts(context: SpanContext) -> Counts:
@@ -96,19 +97,24 @@ def _counts(context: SpanContext) -> Counts:
     return Counts(input, output, total, read, write, keys=[_USAGE])
 
 
+kind: Final = kind_by("mlflow.spanType", _KINDS)
+
+
+VALUES: Final = Place(
+    "mlflow.spanInputs, mlflow.spanOutputs", "opaque", ("mlflow.spanInputs",), ("mlflow.spanOutputs",)
+)
+INSTRUCTIONS: Final = Place("instructions", "instructions", find=_instructions)
+STREAM: Final = Place("mlflow.chunk.item events", "value", find=_stream, in_events=True)
+
 EMITTER: Final[Emitter] = Emitter(
     "mlflow",
     scopes=(_SCOPE,),
     keys=("mlflow.*",),
     events=(f"{_CHUNK_EVENT}*",),
-    links=(
-        Link(12, "mlflow.spanInputs, mlflow.spanOutputs", "opaque", ("mlflow.spanInputs",), ("mlflow.spanOutputs",)),
-        Link(23, "instructions", "instructions", find=_instructions),
-        Link(24, "mlflow.chunk.item events", "value", find=_stream, in_events=True),
-    ),
+    places=(VALUES, INSTRUCTIONS, STREAM),
     other_content=("mlflow.chat.messages", "mlflow.chat.tools", "mlflow.chunk.value", _PARAMETERS),
     tool_carriers=(lambda context: context.object(_PARAMETERS).get("tools"), "mlflow.chat.tools"),
-    kinds=((3.5, kind_by("mlflow.spanType", _KINDS)),),
+    kinds=(kind,),
     facts={
         "provider": ("mlflow.llm.provider",),
         "model": ("mlflow.llm.model",),
@@ -116,5 +122,6 @@ EMITTER: Final[Emitter] = Emitter(
         "cost": (lambda context: context.object("mlflow.llm.cost").get("total_cost"),),
     },
     parameters=lambda context: [context.object(_PARAMETERS)],
-    counts=((3.5, _counts),),
+    counts=_counts,
+    kind_keys=("mlflow.spanType",),
 )

@@ -8,7 +8,8 @@ from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
 from spanform.emitters.core.dotted import outline_under
-from spanform.emitters.core.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
+from spanform.emitters.core.emitter import Emitter, ToolValue, kind_by
+from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side, Text, ToolResult
 
@@ -17,28 +18,28 @@ _KINDS: Final = {"LLM": "generation"} | {
 }
 
 
-def _values(context: SpanContext, side: Side) -> list[Found]:
+def _values(context: SpanContext, side: Side) -> list[Copy]:
     key = f"{side}.value"
-    return [] if (value := context.get(key)) is None else [Found(value, [key], companions=[f"{side}.mime_type"])]
+    return [] if (value := context.get(key)) is None else [Copy(value, [key], companions=[f"{side}.mime_type"])]
 
 
-def _rebuilt(context: SpanContext, prefix: str) -> list[Found]:
+def _rebuilt(context: SpanContext, prefix: str) -> list[Copy]:
     outline = context.keys.derive(outline_under, prefix)
-    return [Found(outline.fill(context.attributes), outline.keys)] if outline.keys else []
+    return [Copy(outline.fill(context.attributes), outline.keys)] if outline.keys else []
 
 
-def _messages(context: SpanContext, side: Side) -> list[Found]:
+def _messages(context: SpanContext, side: Side) -> list[Copy]:
     key = f"llm.{side}_messages"
-    return found_at(context, [key]) + _rebuilt(context, f"{key}.")
+    return copies_at(context, [key]) + _rebuilt(context, f"{key}.")
 
 
-def _documents(context: SpanContext, side: Side) -> list[Found]:
+def _documents(context: SpanContext, side: Side) -> list[Copy]:
     return _rebuilt(context, "retrieval.documents.") if side == "output" and context.kind == "retriever" else []
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     """Where the provider sends results in a user's message, the flattened result may keep that role."""
-    for message in conversation.messages if found.holds == "messages" and found.emitter == EMITTER.name else ():
+    for message in conversation.messages if copy.kind == "messages" and copy.emitter == EMITTER.name else ():
         if message.role == "user" and message.metadata and message.metadata.keys() == {"tool_call_id"}:
             part, id = message.parts[0], string(message.metadata["tool_call_id"])
             if id and len(message.parts) == 1 and isinstance(part, Text):
@@ -64,6 +65,15 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
         counts.lacks_cache |= (context.text("llm.provider") or context.text("llm.system") or "").lower() == "anthropic"
 
 
+kind: Final = kind_by("openinference.span.kind", _KINDS)
+
+
+DOCUMENTS: Final = Place("retrieval.documents.*", "value", output=("retrieval.documents.*",), find=_documents)
+VALUES: Final = Place("input.value, output.value", "opaque", ("input.value",), ("output.value",), _values)
+DOTTED_MESSAGES: Final = Place(
+    "llm.*_messages.*", "messages", ("llm.input_messages*",), ("llm.output_messages*",), _messages
+)
+
 EMITTER: Final[Emitter] = Emitter(
     "openinference",
     keys=(
@@ -77,11 +87,7 @@ EMITTER: Final[Emitter] = Emitter(
         "llm.cost.total",
         "model_config",
     ),
-    links=(
-        Link(13.5, "retrieval.documents.*", "value", output=("retrieval.documents.*",), find=_documents),
-        Link(14, "input.value, output.value", "opaque", ("input.value",), ("output.value",), _values),
-        Link(20, "llm.*_messages.*", "messages", ("llm.input_messages*",), ("llm.output_messages*",), _messages),
-    ),
+    places=(DOCUMENTS, VALUES, DOTTED_MESSAGES),
     other_content=(
         *("llm.prompts*", "llm.choices.*", "llm.prompt_template.*", "llm.tools.*", "llm.function_call"),
         *("llm.invocation_parameters", "tool.parameters", "embedding.embeddings.*", "reranker.query"),
@@ -89,7 +95,7 @@ EMITTER: Final[Emitter] = Emitter(
     ),
     repair=_repair,
     unwrap_tool=_unwrap_tool,
-    kinds=((2, kind_by("openinference.span.kind", _KINDS)),),
+    kinds=(kind,),
     facts={
         "provider": ("llm.provider", "llm.system"),
         "model": ("llm.model_name", "embedding.model_name"),
@@ -101,6 +107,10 @@ EMITTER: Final[Emitter] = Emitter(
         "tool_call_id": ("tool.id", "tool_call.id"),
         "cost": ("llm.cost.total",),
     },
+    provider_keys=("llm.provider", "llm.system"),
     parameters=_parameters,
     mark_exclusive=_mark_exclusive,
+    kind_keys=("openinference.span.kind",),
+    identifier_keys=("llm.token_count.*", "llm.model_name", "tool.name"),
+    name_keys=("agent.name", "graph.node.name"),
 )

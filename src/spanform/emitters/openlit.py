@@ -5,11 +5,12 @@ from typing import Final
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
-from spanform.emitters.core.emitter import Emitter, Found
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy
 from spanform.model import ToolCall
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     """On Responses an answer's call has the item's id, and the span has the one that the result will name."""
     if context.text("openai.api.type") != "responses":
         return
@@ -32,6 +33,7 @@ EMITTER: Final[Emitter] = Emitter(
     scopes=("openlit.*",),
     other_content=("gen_ai.tool.args", "gen_ai.content.*"),
     repair=_repair,
-    counts=((5, lambda context: Counts(keys=["gen_ai.client.token.usage"])),),
+    usage_keys=("gen_ai.client.token.usage",),
     mark_exclusive=_mark_exclusive,
+    logging_scopes=("openlit.",),
 )

@@ -10,8 +10,9 @@ from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
 from spanform.emitters.core.dotted import Outline, block_list
-from spanform.emitters.core.emitter import Emitter, Found, Link, ToolValue, found_at, kind_by
+from spanform.emitters.core.emitter import Emitter, Supplied, ToolValue
 from spanform.emitters.core.keys import Keys
+from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.jsontext import Json, decode
 from spanform.model import Message, Part, Reasoning, Side, Text, ToolCall
 
@@ -34,7 +35,7 @@ def _outline(keys: Keys, prefix: str) -> Outline:
     return Outline([key for key in names if not key.startswith("gen_ai.prompt.variable.")], prefix)
 
 
-def _dotted(context: SpanContext, side: Side) -> list[Found]:
+def _dotted(context: SpanContext, side: Side) -> list[Copy]:
     outline = context.keys.derive(_outline, _PREFIXES[side])
     if not outline.keys:
         return []
@@ -43,17 +44,17 @@ def _dotted(context: SpanContext, side: Side) -> list[Found]:
         for field in ("content", "message"):
             if isinstance(message, dict) and field in message:
                 message[field] = block_list(message[field])
-    return [Found(value, outline.keys, holds="messages" if isinstance(value, list) else "opaque")]
+    return [Copy(value, outline.keys, kind="messages" if isinstance(value, list) else "opaque")]
 
 
-def _entities(context: SpanContext, side: Side) -> list[Found]:
+def _entities(context: SpanContext, side: Side) -> list[Copy]:
     """Under LangChain, a graph's state is wrapped as `inputs` or `outputs`, beside tags and metadata."""
-    found = found_at(context, _ENTITY_KEYS[side])
-    if found and context.kind != "tool":
-        envelope, name = context.object(found[0].keys[0]), f"{side}s"
+    copies = copies_at(context, _ENTITY_KEYS[side])
+    if copies and context.kind != "tool":
+        envelope, name = context.object(copies[0].keys[0]), f"{side}s"
         if isinstance(dig(envelope, name, "messages"), list) and envelope.keys().isdisjoint(envelope[name]):
-            found[0].content = {key: value for key, value in envelope.items() if key != name} | envelope[name]
-    return found
+            copies[0].content = {key: value for key, value in envelope.items() if key != name} | envelope[name]
+    return copies
 
 
 def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | None:
@@ -64,8 +65,8 @@ def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | N
     return ToolValue(tool_arguments(as_text)[0] if arguments is None else arguments, None, rest)
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
-    if found.holds != "messages":
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
+    if copy.kind != "messages":
         return
     for message in conversation.messages:
         if message.role != "assistant":
@@ -119,32 +120,38 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
             counts.reasoning, counts.lacks_reasoning = thoughts, True
 
 
-def _prepare(context: SpanContext) -> None:
-    if context.scope == _BEDROCK and context.text("gen_ai.provider.name") is None:  # 0.40 names the model's vendor
-        context.supply({"gen_ai.provider.name": "aws.bedrock"})
+def _supply(context: SpanContext) -> Supplied | None:
+    names_vendor = context.scope == _BEDROCK and context.text("gen_ai.provider.name") is None  # as 0.40 does
+    return Supplied({"gen_ai.provider.name": "aws.bedrock"}) if names_vendor else None
 
+
+def kind(context: SpanContext) -> str | None:
+    of_entity = _ENTITY_KINDS.get(context.text("traceloop.span.kind") or "")
+    return of_entity or _REQUEST_KINDS.get(context.text("llm.request.type") or "")
+
+
+ENTITY: Final = Place("traceloop.entity.*", "opaque", _ENTITY_KEYS["input"], _ENTITY_KEYS["output"], _entities)
+DOTTED_MESSAGES: Final = Place(
+    "gen_ai.prompt.*, gen_ai.completion.*",
+    "messages",
+    ("gen_ai.prompt.*",),
+    ("gen_ai.completion.*",),
+    _dotted,
+)
 
 EMITTER: Final[Emitter] = Emitter(
     "openllmetry",
     scopes=(_ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI),
     keys=("traceloop.span.kind", "llm.request.type"),
-    prepare=_prepare,
-    links=(
-        Link(13, "traceloop.entity.*", "opaque", _ENTITY_KEYS["input"], _ENTITY_KEYS["output"], _entities),
-        Link(
-            19,
-            "gen_ai.prompt.*, gen_ai.completion.*",
-            "messages",
-            ("gen_ai.prompt.*",),
-            ("gen_ai.completion.*",),
-            _dotted,
-        ),
-    ),
+    supply=_supply,
+    places=(ENTITY, DOTTED_MESSAGES),
     other_content=("llm.request.functions.*", "traceloop.prompt.template*"),
     repair=_repair,
     unwrap_tool=_unwrap_tool,
-    kinds=((9, kind_by("traceloop.span.kind", _ENTITY_KINDS)), (9, kind_by("llm.request.type", _REQUEST_KINDS))),
+    kinds=(kind,),
     facts={"tool_name": ("traceloop.entity.name",)},
     parameters=lambda context: [{"stream": context.get("llm.is_streaming"), "top_k": context.get("llm.top_k")}],
     mark_exclusive=_mark_exclusive,
+    kind_keys=("traceloop.span.kind",),
+    name_keys=("traceloop.entity.name", "traceloop.workflow.name"),
 )

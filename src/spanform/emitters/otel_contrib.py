@@ -6,7 +6,8 @@ from spanform.dialects.core.answers import join_chunks, join_items
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
-from spanform.emitters.core.emitter import Emitter, Found
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy
 from spanform.model import Message, ToolResult
 
 _BEDROCK: Final = (
@@ -18,7 +19,7 @@ _GEMINI: Final = "opentelemetry.instrumentation.google_genai"
 _JAVASCRIPT: Final = "@opentelemetry/instrumentation-openai"
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     messages = conversation.messages
     if context.scope in _BEDROCK:
         conversation.messages = _without_repeated_results(messages)
@@ -54,5 +55,16 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
 
 
 EMITTER: Final[Emitter] = Emitter(
-    "otel_genai", scopes=(*_BEDROCK, _GEMINI, _JAVASCRIPT), repair=_repair, mark_exclusive=_mark_exclusive
+    "otel_genai",
+    scopes=(*_BEDROCK, _GEMINI, _JAVASCRIPT),
+    repair=_repair,
+    mark_exclusive=_mark_exclusive,
+    logging_scopes=(
+        "opentelemetry.instrumentation.openai_v2",
+        "opentelemetry.instrumentation.botocore",
+        "opentelemetry.instrumentation.genai.",
+        "opentelemetry.util.genai",
+        _GEMINI,
+        _JAVASCRIPT,
+    ),
 )

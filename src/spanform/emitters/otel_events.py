@@ -3,23 +3,23 @@
 from collections.abc import Iterable
 from typing import Final
 
+from spanform import names
 from spanform.dialects.core.fields import dig, first
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.dotted import block_list, rebuild
-from spanform.emitters.core.emitter import Found, Link, is_cut_short
+from spanform.emitters.core.emitter import Supplied
+from spanform.emitters.core.places import Copy, Place, is_cut_short
 from spanform.jsontext import Json, JsonObject, decode, to_text
 from spanform.model import Side
-from spanform.otlp.span import Event
+from spanform.otlp.span import SpanEvent
 
 DETAILS: Final = "gen_ai.client.inference.operation.details"
 CHOICE: Final = "gen_ai.choice"
 INSTRUCTIONS: Final = "gen_ai.system_instructions"
-MESSAGE_KEYS: Final[dict[Side, str]] = {"input": "gen_ai.input.messages", "output": "gen_ai.output.messages"}
 ROLES: Final = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 
-_TOOL_KEYS: Final[dict[Side, str]] = {"input": "gen_ai.tool.call.arguments", "output": "gen_ai.tool.call.result"}
 _DETAILS_CONTENT: Final = frozenset(
-    {INSTRUCTIONS, "gen_ai.tool.definitions", *MESSAGE_KEYS.values(), *_TOOL_KEYS.values()}
+    {INSTRUCTIONS, names.TOOL_DEFINITIONS, *names.MESSAGES.values(), *names.TOOL_VALUES.values()}
 )
 _EARLY: Final[dict[Side, tuple[str, str]]] = {
     "input": ("gen_ai.content.prompt", "gen_ai.prompt"),
@@ -32,37 +32,36 @@ _LABELS: Final = frozenset({"event.name", "gen_ai.system", "gen_ai.provider.name
 NAMES: Final = (DETAILS, CHOICE, *ROLES, *(name for name, _ in _EARLY.values()))
 
 
-def _carriers(context: SpanContext) -> list[list[Event]]:
+def _carriers(context: SpanContext) -> list[list[SpanEvent]]:
     return [events for events in (context.span.events, context.span.logs) if events]
 
 
-def _positions(events: list[Event]) -> list[int]:
+def _positions(events: list[SpanEvent]) -> list[int]:
     return [event.position for event in events if event.position is not None]
 
 
-def lift_details(context: SpanContext) -> None:
+def lift_details(context: SpanContext) -> Supplied | None:
     """A details event may hold facts that its span lacks. They move to the span, so that the event can go."""
     if not (context.span.events or context.span.logs):
-        return
+        return None
+    details = [event for events in _carriers(context) for event in events if event.name == DETAILS]
     lifted: JsonObject = {}
-    for events in _carriers(context):
-        for event in events:
-            if event.name != DETAILS:
-                continue
-            facts = {k: v for k, v in event.attributes.items() if k not in _DETAILS_CONTENT and k != "event.name"}
-            if event.position is None:  # a log record is forwarded, and keeps what is not ours
-                facts = {key: value for key, value in facts.items() if key.startswith("gen_ai.")}
-            for key, value in facts.items():
-                known = context.attributes[key] if key in context.attributes else lifted.setdefault(key, value)
-                if known != value:
-                    context.kept_events += _positions([event])
-    context.supply(lifted)
+    contradicting: list[SpanEvent] = []
+    for event in details:
+        facts = {k: v for k, v in event.attributes.items() if k not in _DETAILS_CONTENT and k != "event.name"}
+        if event.position is None:  # a log record is forwarded, and keeps what is not ours
+            facts = {key: value for key, value in facts.items() if key.startswith("gen_ai.")}
+        for key, value in facts.items():
+            known = context.attributes[key] if key in context.attributes else lifted.setdefault(key, value)
+            if known != value:
+                contradicting.append(event)
+    return Supplied(lifted, (), _positions(details), _positions(contradicting))
 
 
-def instructions_found(value: Json, keys: list[str], events: list[int]) -> list[Found]:
+def instructions_copy(value: Json, keys: list[str], events: list[int]) -> list[Copy]:
     lines = [_instruction(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
     text = "\n".join(lines)
-    return [Found([{"role": "system", "content": text}] if text else [], keys, events=events, holds="instructions")]
+    return [Copy([{"role": "system", "content": text}] if text else [], keys, events=events, kind="instructions")]
 
 
 def _instruction(item: Json) -> str:
@@ -70,44 +69,44 @@ def _instruction(item: Json) -> str:
     return to_text(item if text is None else text)
 
 
-def _details(context: SpanContext, side: Side) -> list[Found]:
-    found: list[Found] = []
+def _details(context: SpanContext, side: Side) -> list[Copy]:
+    copies: list[Copy] = []
     for events in _carriers(context):
         details = [event for event in events if event.name == DETAILS]
-        found += _joined_messages(context, details, side)
-        for value, holders in _distinct(details, _TOOL_KEYS[side]):
-            found.append(Found(value, [], events=_positions(holders), holds="tool"))
+        copies += _joined_messages(context, details, side)
+        for value, holders in _distinct(details, names.TOOL_VALUES[side]):
+            copies.append(Copy(value, [], events=_positions(holders), kind="tool"))
         for value, holders in _distinct(details, INSTRUCTIONS) if side == "input" else ():
-            found += instructions_found(context.decode(value), [], _positions(holders))
-    return found
+            copies += instructions_copy(context.decode(value), [], _positions(holders))
+    return copies
 
 
-def _distinct(events: list[Event], key: str) -> Iterable[tuple[Json, list[Event]]]:
+def _distinct(events: list[SpanEvent], key: str) -> Iterable[tuple[Json, list[SpanEvent]]]:
     """Each value that the events have under a key, with those that have it."""
-    by_text: dict[str, tuple[Json, list[Event]]] = {}
+    by_text: dict[str, tuple[Json, list[SpanEvent]]] = {}
     for event in events:
         if (value := event.attributes.get(key)) not in (None, ""):
             by_text.setdefault(to_text(value) if len(events) > 1 else "", (value, []))[1].append(event)
     return by_text.values()
 
 
-def _joined_messages(context: SpanContext, details: list[Event], side: Side) -> list[Found]:
+def _joined_messages(context: SpanContext, details: list[SpanEvent], side: Side) -> list[Copy]:
     """Some emitters send a side in several events. One that repeats another adds nothing."""
+    copies: list[Copy] = []
     values: list[Json] = []
     messages: list[Json] = []
-    read: list[Event] = []
-    for value, holders in _distinct(details, MESSAGE_KEYS[side]):
+    read: list[SpanEvent] = []
+    for value, holders in _distinct(details, names.MESSAGES[side]):
         content = context.decode(value)
         if is_cut_short(value, content):
-            context.warn(f"{side}.truncated_json")
-            context.kept_events += _positions(holders)
+            copies.append(Copy(value, [], events=_positions(holders), is_cut=True))
         else:
             read += holders
             values.append(value)
             messages += content if isinstance(content, list) else [content]
-    if not values:
-        return []
-    return [Found(values[0] if len(values) == 1 else messages, [], messages, _positions(read))]
+    if values:
+        copies.append(Copy(values[0] if len(values) == 1 else messages, [], messages, _positions(read)))
+    return copies
 
 
 def message_of(name: str, attributes: JsonObject) -> JsonObject:
@@ -131,9 +130,9 @@ def message_of(name: str, attributes: JsonObject) -> JsonObject:
     return fields
 
 
-def choices_found(choices: list[JsonObject], keys: list[str], events: list[int]) -> Found:
+def choices_copy(choices: list[JsonObject], keys: list[str], events: list[int]) -> Copy:
     value = choices[0] if len(choices) == 1 else choices
-    return Found(value, keys, {"choices": [_as_chat_choice(choice) for choice in choices]}, events)
+    return Copy(value, keys, {"choices": [_as_chat_choice(choice) for choice in choices]}, events)
 
 
 def _as_chat_choice(choice: JsonObject) -> JsonObject:
@@ -151,8 +150,8 @@ def _as_chat_choice(choice: JsonObject) -> JsonObject:
     }
 
 
-def _per_message(context: SpanContext, side: Side) -> list[Found]:
-    found: list[Found] = []
+def _per_message(context: SpanContext, side: Side) -> list[Copy]:
+    copies: list[Copy] = []
     for events in _carriers(context) if context.kind != "tool" else ():
         chosen = [event for event in events if (event.name in ROLES if side == "input" else event.name == CHOICE)]
         if not chosen:
@@ -161,31 +160,29 @@ def _per_message(context: SpanContext, side: Side) -> list[Found]:
             chosen.sort(key=lambda event: event.attributes[ORDER_KEY])
         items = [message_of(event.name, event.attributes) for event in chosen]
         positions = _positions(chosen)
-        found.append(Found(items, [], events=positions) if side == "input" else choices_found(items, [], positions))
-    return found
+        copies.append(Copy(items, [], events=positions) if side == "input" else choices_copy(items, [], positions))
+    return copies
 
 
-def _early(context: SpanContext, side: Side) -> list[Found]:
+def _early(context: SpanContext, side: Side) -> list[Copy]:
     name, key = _EARLY[side]
-    found: list[Found] = []
+    copies: list[Copy] = []
     for events in _carriers(context):
         event = next((event for event in events if event.name == name), None)
         if event is None:
             continue
         fields = {key: value for key, value in event.attributes.items() if key not in _LABELS}
-        value = first(fields, key, MESSAGE_KEYS[side], f"{side}.value", side)
-        if value is not None and len(fields) > 1:
-            context.kept_events += _positions([event])
+        value = first(fields, key, names.MESSAGES[side], f"{side}.value", side)
+        says_more = value is not None and len(fields) > 1
         if value is None:
             value, used = rebuild(fields, [dotted for dotted in fields if dotted.startswith(f"{key}.")], f"{key}.")
             value = value if len(used) == len(fields) else fields
         if value is not None:
-            found.append(Found(value, [], events=_positions([event])))
-    return found
+            copies.append(Copy(value, [], events=_positions([event]), keeps_events=says_more))
+    return copies
 
 
-LINKS: Final = (
-    Link(5, "operation details event", "messages", find=_details, in_events=True),
-    Link(6, "per-message events", "messages", find=_per_message, in_events=True),
-    Link(7, "prompt and completion events", "messages", find=_early, in_events=True),
-)
+DETAILS_EVENT: Final = Place("operation details event", "messages", find=_details, in_events=True)
+MESSAGE_EVENTS: Final = Place("per-message events", "messages", find=_per_message, in_events=True)
+EARLY_EVENTS: Final = Place("prompt and completion events", "messages", find=_early, in_events=True)
+PLACES: Final = (DETAILS_EVENT, MESSAGE_EVENTS, EARLY_EVENTS)

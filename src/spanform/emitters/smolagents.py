@@ -7,7 +7,8 @@ from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.fields import dig
 from spanform.dialects.core.sides import Conversation, read_side
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, Found, ToolValue
+from spanform.emitters.core.emitter import Emitter, ToolValue
+from spanform.emitters.core.places import Copy
 from spanform.emitters.printed import printed_object
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
@@ -18,19 +19,19 @@ def _response(context: SpanContext) -> JsonObject:
     return printed_object(context.object("output.value").get("raw")) or {}
 
 
-def _repair(context: SpanContext, found: Found, conversation: Conversation) -> None:
+def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     if context.kind != "generation":
         return
-    if found.keys == ["input.value"]:
+    if copy.keys == ["input.value"]:
         printed = context.object("input.value").get("messages")
         if isinstance(printed, list) and all(messages := [printed_object(text) for text in printed]):
             conversation.messages = read_side(messages, "input", Toolbox()).messages
             conversation.is_chat = False  # the dotted messages stay the winner
-    elif found.keys == ["output.value"] and conversation.messages and (response := _response(context)):
-        answer, copy = conversation.messages[0], read_side(response, "output", Toolbox())
-        if answer.metadata and not copy.lossy and absorb(conversation, copy):
+    elif copy.keys == ["output.value"] and conversation.messages and (response := _response(context)):
+        answer, own = conversation.messages[0], read_side(response, "output", Toolbox())
+        if answer.metadata and not own.lossy and absorb(conversation, own):
             answer.metadata.pop("raw", None)
-            conversation.rest |= copy.rest
+            conversation.rest |= own.rest
     for message in conversation.messages:
         if message.sender_name == "tool-call":  # its own role for earlier calls, which it sends as the assistant's text
             message.role, message.sender_name = "assistant", None
@@ -49,4 +50,5 @@ EMITTER: Final[Emitter] = Emitter(
     unwrap_tool=_unwrap_tool,
     facts={"response_id": (lambda context: _response(context).get("id"),)},
     responses=lambda context: [_response(context)],
+    loggers=("smolagents",),
 )

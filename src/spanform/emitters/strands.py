@@ -3,7 +3,8 @@
 from typing import Final
 
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, Found, Link
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.places import Copy, Place
 from spanform.model import Side
 
 _EVENTS: Final[dict[Side, tuple[str, str]]] = {
@@ -12,22 +13,25 @@ _EVENTS: Final[dict[Side, tuple[str, str]]] = {
 }
 
 
-def _tool_events(context: SpanContext, side: Side) -> list[Found]:
+def _tool_events(context: SpanContext, side: Side) -> list[Copy]:
     name, field = _EVENTS[side]
-    found: list[Found] = []
+    copies: list[Copy] = []
     for event in context.span.events if context.kind == "tool" else []:
         attributes = event.attributes
         if event.name == name and event.position is not None and field in attributes:
-            found.append(Found(attributes[field], [], events=[event.position]))
-            if not attributes.keys() <= {field, "role", "id"}:
-                context.kept_events.append(event.position)
-    return found
+            says_more = not attributes.keys() <= {field, "role", "id"}
+            copies.append(Copy(attributes[field], [], events=[event.position], keeps_events=says_more))
+    return copies
 
+
+TOOL_EVENTS: Final = Place("tool events", "tool", find=_tool_events, in_events=True)
 
 EMITTER: Final[Emitter] = Emitter(
     "strands",
     scopes=("strands.telemetry.tracer",),
     events=("gen_ai.tool.message", "gen_ai.choice"),
-    links=(Link(4.5, "tool events", "tool", find=_tool_events, in_events=True),),
+    places=(TOOL_EVENTS,),
     other_content=("system_prompt", "gen_ai.agent.tools", "gen_ai.tool.json_schema"),
+    framework_names=("strands-agents",),
+    loggers=("strands",),
 )

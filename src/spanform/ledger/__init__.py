@@ -1,1 +1,1 @@
-"""The span rewrite: what is written, what is removed, and which tokens count."""
+"""The only place that looks at several spans: whose tokens count, at what price, and on whose account."""

@@ -1,57 +1,61 @@
-"""A GenAI span, reduced to what deciding on its tokens needs."""
+"""A GenAI span, reduced to what the ledger needs."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
-from spanform.model import Text, ToolCall, Usage
-from spanform.otlp.span import KIND_CLIENT, Span
-from spanform.reading.facts import Facts, own_cost
-from spanform.reading.span import Reading
-from spanform.write.genai import Rewrite
-
-# Whose tokens they are: the span's own, those of the calls inside it, or those of another span for the same call.
-Standing = Literal["counted", "rollup", "duplicate", "discounted"]
+from spanform.genai_span import CallSigns, Facts, GenAiSpan
+from spanform.model import FINISH_WORDS, Text, ToolCall, Usage
+from spanform.otlp.span import KIND_CLIENT
 
 
-@dataclass(slots=True, eq=False)
-class Call:
-    span: Span
+class CallSummary(NamedTuple):
+    trace_id: bytes
+    span_id: bytes
+    parent_id: bytes
+    start: int  # nanoseconds since the epoch
+    end: int
+    failed: bool
+    resource: bytes
+    service: str
+    scope: str
     kind: str
+    is_remote: bool
+    is_discounted: bool  # by the configuration
     facts: Facts
-    rewrite: Rewrite
+    signs: CallSigns
     usage: Usage | None
-    cost: float | None
-    standing: Standing
-    duplicate_of: bytes = b""
-    traces_the_client: bool = False
-    stream_key: str | None = None
-    question: str | None = None  # the last text of the input
-    answer_parts: int = 0
-    fullness: int = 0
-    tool_calls: int = 0
+    stated_cost: float | None
+    finish_reasons: list[str]
+    tool_calls: int  # asked for by the model
+    question: str | None  # the last text of the input
+    answer_parts: int
+    fullness: int
 
 
-def call_of(reading: Reading, rewrite: Rewrite) -> Call:
-    context, emitters = reading.context, reading.profile.emitters
-    span = context.span
-    surrounds_calls = reading.is_wrapper or (context.kind in ("agent", "chain") and span.kind != KIND_CLIENT)
-    usage = reading.tokens.usage if reading.tokens else None
-    standing: Standing = "rollup" if surrounds_calls else "counted"
-    call = Call(span, context.kind, reading.facts, rewrite, usage, own_cost(context, reading.profile), standing)
-    if not reading.is_model_call:
-        return call
-
-    for emitter in emitters:
-        call.traces_the_client |= emitter.traces_the_client
-        if emitter.stream_key:
-            call.stream_key = emitter.stream_key(context)
-        if emitter.repeats_parent and emitter.repeats_parent(context):
-            call.standing, call.duplicate_of = "duplicate", span.parent_id
-    asked = reading.messages("input")
-    answered = [part for message in reading.messages("output") for part in message.parts]
-    if asked and asked[-1].role == "user" and isinstance(last := asked[-1].parts[-1], Text):
-        call.question = last.text
-    call.answer_parts = len(answered)
-    call.fullness = sum(len(message.parts) for message in asked) + len(answered)
-    call.tool_calls = sum(isinstance(part, ToolCall) and not part.invalid for part in answered)
-    return call
+def summarize(reading: GenAiSpan, resource: bytes, is_discounted: bool) -> CallSummary:
+    span = reading.span
+    asked = reading.messages("input") if reading.is_model_call else []
+    answered = [part for message in reading.messages("output") for part in message.parts if reading.is_model_call]
+    last = asked[-1].parts[-1] if asked and asked[-1].role == "user" else None
+    return CallSummary(
+        span.trace_id,
+        span.span_id,
+        span.parent_id,
+        span.start,
+        span.end,
+        span.failed or "error.type" in span.attributes,
+        resource,
+        span.scope.service,
+        span.scope.name,
+        reading.kind,
+        span.kind == KIND_CLIENT,
+        is_discounted,
+        reading.facts,
+        reading.signs,
+        reading.usage,
+        reading.stated_cost,
+        [FINISH_WORDS[reason.type] for reason in reading.finish_reasons],
+        sum(isinstance(part, ToolCall) and not part.invalid for part in answered),
+        last.text if isinstance(last, Text) else None,
+        len(answered),
+        sum(len(message.parts) for message in asked) + len(answered),
+    )

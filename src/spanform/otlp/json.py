@@ -11,6 +11,7 @@ from typing import Any, Final, NamedTuple
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
 from spanform import jsontext
 from spanform.jsontext import Json, JsonObject
@@ -45,6 +46,14 @@ def parse_request(signal: Signal, data: bytes | JsonObject) -> Request:
         raise InvalidJson(f"not JSON: {error}") from None
     try:
         return request_type(**_read_message(request_type.DESCRIPTOR, value, 0))
+    except _BadField as error:
+        raise InvalidJson(str(error)) from None
+
+
+def parse_value(data: Json) -> AnyValue:
+    """Read one attribute's value from its parsed form. Raises InvalidJson."""
+    try:
+        return AnyValue(**_read_message(AnyValue.DESCRIPTOR, data, 0))
     except _BadField as error:
         raise InvalidJson(str(error)) from None
 

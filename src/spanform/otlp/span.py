@@ -23,7 +23,7 @@ class Scope:
 
 
 @dataclass(slots=True)
-class Event:
+class SpanEvent:
     name: str
     attributes: JsonObject
     position: int | None = None  # among the span's events; None for one that came as a log record
@@ -34,8 +34,8 @@ class Span:
     name: str
     attributes: JsonObject
     scope: Scope
-    events: list[Event] = field(default_factory=list)
-    logs: list[Event] = field(default_factory=list)
+    events: list[SpanEvent] = field(default_factory=list)
+    logs: list[SpanEvent] = field(default_factory=list)
     trace_id: bytes = b""
     span_id: bytes = b""
     parent_id: bytes = b""
@@ -43,3 +43,4 @@ class Span:
     start: int = 0  # nanoseconds since the epoch
     end: int = 0
     failed: bool = False
+    status_message: str = ""  # of a span that failed

@@ -9,15 +9,30 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyVa
 from spanform.jsontext import Json, JsonObject
 
 
+class Binary(str):
+    """A bytes value, held as base64."""
+
+    @classmethod
+    def of(cls, data: bytes) -> "Binary":
+        return cls(base64.b64encode(data).decode())
+
+    def data(self) -> bytes:
+        return base64.b64decode(self)
+
+
+class NonFinite(str):
+    """`NaN`, `Infinity` or `-Infinity`, for which JSON has no number."""
+
+
 def plain(value: AnyValue) -> Json:
-    """The value as JSON data: bytes become base64 text, NaN and the infinities their names."""
+    """The value as JSON data, from which `any_value` makes it again."""
     kind = value.WhichOneof("value")
     if kind == "string_value":
         return value.string_value
     if kind == "int_value":
         return value.int_value
     if kind == "kvlist_value":
-        return attributes(value.kvlist_value.values)
+        return distinct((pair.key, plain(pair.value)) for pair in value.kvlist_value.values)
     if kind == "array_value":
         return [plain(item) for item in value.array_value.values]
     if kind == "bool_value":
@@ -26,10 +41,20 @@ def plain(value: AnyValue) -> Json:
         number = value.double_value
         if math.isfinite(number):
             return number
-        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+        return NonFinite("NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity")
     if kind == "bytes_value":
-        return base64.b64encode(value.bytes_value).decode()
+        return Binary.of(value.bytes_value)
     return None
+
+
+def distinct(pairs: Iterable[tuple[str, Json]]) -> JsonObject:
+    """The pairs as an object. A repeated key is numbered, where a dict would hide its earlier value."""
+    fields: JsonObject = {}
+    for key, value in pairs:
+        while key in fields:
+            key = f"{key} ({len(fields) + 1})"
+        fields[key] = value
+    return fields
 
 
 def attributes(pairs: Iterable[KeyValue]) -> JsonObject:
@@ -38,6 +63,10 @@ def attributes(pairs: Iterable[KeyValue]) -> JsonObject:
 
 
 def any_value(value: Json) -> AnyValue:
+    if isinstance(value, Binary):
+        return AnyValue(bytes_value=value.data())
+    if isinstance(value, NonFinite):
+        return AnyValue(double_value=float(value))
     if isinstance(value, str):
         return AnyValue(string_value=value)
     if isinstance(value, bool):

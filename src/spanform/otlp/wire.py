@@ -7,8 +7,7 @@ same bytes, and protobuf keeps whatever a schema leaves out.
   gives all of a span's keys as one list, with no object for each pair.
 - *Outline*, to write. Each attribute and event stays the bytes that it came as.
 
-Neither checks UTF-8, which the Collector does not either: a string cut mid-character costs one span its enrichment,
-not the batch.
+Neither checks UTF-8, which the Collector does not either. Invalid text is noticed only when its span is read.
 """
 
 from collections.abc import Callable, Collection, Container
@@ -21,7 +20,7 @@ from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from spanform.jsontext import Json, JsonObject
-from spanform.otlp.span import Event, Scope, Span
+from spanform.otlp.span import Scope, Span, SpanEvent
 from spanform.otlp.values import attributes, plain
 
 # Each field is `name: number type`. `*` marks a repeated one.
@@ -44,7 +43,7 @@ _SCHEMA: Final = {
     },
     "Pairs": {"keys": "1 *string", "values": "2 *bytes"},
     "Names": {"names": "2 *string"},
-    "Status": {"code": "3 int32"},
+    "Status": {"message": "2 string", "code": "3 int32"},
     "Outline": {"resources": "1 *OutlineResource"},
     "OutlineResource": {"scopes": "2 *OutlineScope"},
     "OutlineScope": {"spans": "2 *OutlineSpan"},
@@ -75,8 +74,12 @@ def _message_classes(*names: str) -> list[Any]:
 
 _Columns, _Outline = _message_classes("Columns", "Outline")
 
-Place = tuple[int, int, int]  # of a span: its resource, its scope and itself
+Position = tuple[int, int, int]  # of a span: its resource, its scope and itself
 Matcher = Callable[[list[str]], int]
+
+
+class InvalidTextError(ValueError):
+    """A name is not UTF-8."""
 
 
 def span_keys(payload: bytes) -> list[bytes]:
@@ -89,7 +92,7 @@ def span_keys(payload: bytes) -> list[bytes]:
 class Selected:
     """A span that was picked out, and not yet read."""
 
-    place: Place
+    position: Position
     key: bytes
     resource: bytes
     columns: Any
@@ -130,18 +133,22 @@ class TraceRequest:
                         or (span.HasField("events") and _matches(events, span.events.names[:]))
                         or (joined and span.trace_id + span.span_id in joined)
                     ):
-                        place = (resource_number, scope_number, span_number)
-                        selected.append(Selected(place, span.trace_id + span.span_id, resource.resource, span, names))
+                        position = (resource_number, scope_number, span_number)
+                        selected.append(
+                            Selected(position, span.trace_id + span.span_id, resource.resource, span, names)
+                        )
         return selected
 
+    def select_all(self) -> list[Selected]:
+        return self.select(len, len, len, ())
+
     def size(self, selected: Selected) -> int:
-        return int(_outline_span(self._read_outline(), selected.place).ByteSize())
+        return int(_outline_span(self._read_outline(), selected.position).ByteSize())
 
     def read(self, selected: Selected) -> Span:
-        """Raises ValueError or DecodeError if a string is not UTF-8."""
-        columns, outline = selected.columns, _outline_span(self._read_outline(), selected.place)
-        if not isinstance(columns.name, str):
-            raise ValueError("the span's name is not UTF-8")
+        """Raises InvalidTextError, UnicodeDecodeError or DecodeError if a string is not UTF-8."""
+        columns, outline = selected.columns, _outline_span(self._read_outline(), selected.position)
+        _require_text([columns.name, *selected.attribute_keys])
         values = columns.attributes.values[:]
         if len(values) == len(selected.attribute_keys) == len(outline.attributes):
             read = dict(zip(selected.attribute_keys, map(_value, values), strict=True))
@@ -150,16 +157,18 @@ class TraceRequest:
             selected.attribute_keys = [pair.key for pair in pairs]
             read = attributes(pairs)
         span = Span(columns.name, read, self.scope(selected))
-        for position, raw in enumerate(outline.events):
+        for number, raw in enumerate(outline.events):
             event = trace_pb2.Span.Event.FromString(raw)
-            span.events.append(Event(event.name, attributes(event.attributes), position))
+            span.events.append(SpanEvent(event.name, attributes(event.attributes), number))
         span.trace_id, span.span_id, span.parent_id = columns.trace_id, columns.span_id, columns.parent_id
         span.kind, span.start, span.end = columns.kind, columns.start, columns.end
-        span.failed = columns.status.code == _STATUS_ERROR
+        if columns.status.code == _STATUS_ERROR:
+            span.failed, span.status_message = True, columns.status.message
+            _require_text([span.status_message])
         return span
 
     def scope(self, selected: Selected) -> Scope:
-        resource_number, scope_number, _ = selected.place
+        resource_number, scope_number, _ = selected.position
         scope = self._scopes.get((resource_number, scope_number))
         if scope is None:
             resource = self._resource_attributes.get(selected.resource)
@@ -167,6 +176,7 @@ class TraceRequest:
                 resource = attributes(Resource.FromString(selected.resource).attributes)
                 self._resource_attributes[selected.resource] = resource
             header = self._resources[resource_number].scopes[scope_number].scope
+            _require_text([header.name, header.version])
             own = attributes(KeyValue.FromString(pair) for pair in header.attributes)
             scope = self._scopes[resource_number, scope_number] = Scope(header.name, header.version, own, resource)
         return scope
@@ -177,7 +187,7 @@ class TraceRequest:
             return self.payload
         outline, self._outline = self._read_outline(), None
         for edit in edits:
-            span = _outline_span(outline, edit.span.place)
+            span = _outline_span(outline, edit.span.position)
             pairs = zip(edit.span.attribute_keys, span.attributes[:], strict=True)
             span.attributes[:] = [pair for key, pair in pairs if key not in edit.removed] + edit.added
             if edit.removed_events:
@@ -192,14 +202,22 @@ class TraceRequest:
         return self._outline
 
 
-def _outline_span(outline: Any, place: Place) -> Any:
-    return outline.resources[place[0]].scopes[place[1]].spans[place[2]]
+def _outline_span(outline: Any, position: Position) -> Any:
+    return outline.resources[position[0]].scopes[position[1]].spans[position[2]]
+
+
+def _require_text(names: list[Any]) -> None:
+    """A name that is not UTF-8 comes as bytes."""
+    try:
+        "".join(names)
+    except TypeError:
+        raise InvalidTextError from None
 
 
 def _matches(matcher: Matcher, names: list[str]) -> bool:
     try:
         return matcher(names) != 0
-    except TypeError:  # a name that is not UTF-8 comes as bytes
+    except TypeError:  # a name is not UTF-8
         return True
 
 

@@ -6,6 +6,7 @@ from fnmatch import translate
 from functools import lru_cache
 from typing import Final
 
+from spanform.emitters.precedence import EMITTERS
 from spanform.jsontext import Json
 
 
@@ -23,22 +24,23 @@ is_identifier: Final = _keys(
     "spanform.source spanform.warnings spanform.duplicate_of spanform.tool_calls",
     "gen_ai.operation.name gen_ai.provider.name gen_ai.system gen_ai.request.model gen_ai.response.model",
     "gen_ai.response.id gen_ai.response.finish_reasons gen_ai.tool.name gen_ai.tool.type gen_ai.tool.call.id",
-    "gen_ai.usage.* gen_ai.aggregated_usage.* llm.token_count.* ai.usage.* event.name",
-    "llm.model_name ai.model.id ai.response.id ai.response.model ai.toolCall.id ai.toolCall.name tool.name",
+    "gen_ai.usage.* gen_ai.aggregated_usage.* event.name",
+    *(glob for emitter in EMITTERS for glob in emitter.identifier_keys),
     "*.tool_call_id *.tool_call.id *.tool_calls.?.id *.tool_calls.??.id",
 )
 
 # Named by the application's author, in any words.
 _is_name: Final = _keys(
     "gen_ai.agent.name gen_ai.workflow.name gen_ai.prompt.name gen_ai.evaluation.name gen_ai.evaluation.score.label",
-    "agent.name agent_name graph.node.name traceloop.entity.name traceloop.workflow.name genkit:name",
-    "operation.name resource.name service.name ai.telemetry.functionId error.type exception.type",
+    *(glob for emitter in EMITTERS for glob in emitter.name_keys),
+    "service.name error.type exception.type",
     "code.function code.function.name code.namespace code.filepath code.file.path rpc.* user_agent.original",
 )
 
 # The next two are wide, so they hold only for a value that is a single word. A sentence shows that they misfired.
 _is_in_convention: Final = _keys(
-    "gen_ai.request.* gen_ai.conversation.id gen_ai.agent.id gen_ai.openai.* openai.* ai.settings.*",
+    "gen_ai.request.* gen_ai.conversation.id gen_ai.agent.id",
+    *(glob for emitter in EMITTERS for glob in emitter.setting_keys),
     "server.* client.* network.* net.* peer.service host.* cloud.* k8s.* container.* faas.* deployment.* service.*",
     "telemetry.* thread.* feature_flag.* db.system.name db.namespace db.collection.name db.operation.name",
     "messaging.destination.name http.method http.request.method http.route http.scheme url.scheme url.path",

@@ -5,6 +5,7 @@ from typing import Final
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
+from spanform.emitters.precedence import EMITTERS
 from spanform.jsontext import JsonObject, dumps
 from spanform.policy import trees
 from spanform.policy.allowed import without_content
@@ -15,13 +16,7 @@ from spanform.reading import is_content_event
 from spanform.reading.registry import Registry
 
 # Their ordinary log lines quote prompts, requests and tool arguments, mostly at debug level.
-_LLM_LIBRARIES: Final = (
-    *("openai", "anthropic", "google_genai", "google.genai", "cohere", "mistralai", "groq", "ollama", "litellm"),
-    *("semantic_kernel", "microsoft.semantickernel", "agent_framework", "microsoft.extensions.ai", "autogen"),
-    *("langchain", "langgraph", "llama_index", "haystack", "crewai", "dspy", "agno", "smolagents", "strands"),
-    *("google_adk", "google.adk", "pydantic_ai", "genkit", "livekit.agents", "pipecat", "mcp.", "com.anthropic"),
-    *("org.springframework.ai", "dev.langchain4j", "ai.koog"),
-)
+_LLM_LIBRARIES: Final = tuple(prefix for emitter in EMITTERS for prefix in emitter.loggers)
 
 
 def restrict_logs(request: ExportLogsServiceRequest, policy: Policy, registry: Registry) -> None:

@@ -10,6 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
+from spanform.emitters.precedence import EMITTERS
 from spanform.policy import trees
 from spanform.policy.allowed import is_code_name
 from spanform.policy.attributes import WARNINGS_KEY, AttributeRules, Attributes, get, put, retain
@@ -21,7 +22,7 @@ from spanform.reading.registry import Registry
 
 # An address can be spread over several of these events, so that no single one can be checked.
 _STREAM_EVENT: Final = re.compile(r"(?i)chunk|delta|new_token")
-_KIND_KEYS: Final = ("gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind", "mlflow.spanType")
+_KIND_KEYS: Final = frozenset(key for emitter in EMITTERS for key in emitter.kind_keys)
 _NAMED_AFTER: Final = ("gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
 
 

@@ -1,4 +1,4 @@
-"""Finding where an emitter put a span's content, counts and facts. It interprets no message format itself."""
+"""From a span to a GenAiSpan. Emitters say where things lie, and dialects what their shapes mean."""
 
 from spanform.reading.registry import BUILT_IN
 

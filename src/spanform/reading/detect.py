@@ -3,29 +3,27 @@
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from spanform.otlp.span import Event, Scope, Span
+from spanform import names
+from spanform.otlp.span import Scope, Span, SpanEvent
 from spanform.otlp.values import attributes
-from spanform.reading import span as reading
 from spanform.reading.registry import BUILT_IN, Registry
+from spanform.reading.span import read_span
 
 
 def is_genai(span: trace_pb2.Span, scope: InstrumentationScope, registry: Registry = BUILT_IN) -> bool:
     """Also true of our own output, and of a span that looks like one but cannot be read. Never raises."""
     keys = [pair.key for pair in span.attributes]
-    if "spanform.source" in keys:
+    if names.SOURCE in keys:
         return True
-    names = [event.name for event in span.events]
-    if not (registry.scopes.match(scope.name) or registry.keys.match_any(keys) or registry.events.match_any(names)):
+    named = [event.name for event in span.events]
+    if not (registry.scopes.match(scope.name) or registry.keys.match_any(keys) or registry.events.match_any(named)):
         return False
     try:
         events = [
-            Event(event.name, attributes(event.attributes), position) for position, event in enumerate(span.events)
+            SpanEvent(event.name, attributes(event.attributes), position) for position, event in enumerate(span.events)
         ]
         plain = Span(span.name, attributes(span.attributes), Scope(scope.name, scope.version), events)
-        opened = reading.open_span(plain, registry)
-        if opened.context.kind != "span" or opened.context.warnings:
-            return True
-        read = reading.read_span(plain, registry)
+        reading = read_span(plain, registry)
     except Exception:
         return True
-    return read.context.too_deep or reading.is_genai(read)
+    return reading.is_genai or any(code.endswith(".truncated_json") for code in reading.warnings)

@@ -1,15 +1,18 @@
 """Kind, operation, model, provider and ids."""
 
-import re
-from dataclasses import dataclass
 from typing import Final
 
+from spanform import names
 from spanform.dialects.core.fields import first, string
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Fact
-from spanform.jsontext import Json, JsonObject
+from spanform.emitters.precedence import EMITTERS
+from spanform.genai_span import Facts
+from spanform.jsontext import JsonObject
+from spanform.reading.notes import Notes
 from spanform.reading.parameters import double
 from spanform.reading.registry import Profile
+from spanform.usage.providers.names import provider_name, provider_of_model
 
 _OPERATIONS: Final = {
     "generation": "chat",
@@ -18,46 +21,7 @@ _OPERATIONS: Final = {
     "tool": "execute_tool",
     "retriever": "retrieval",
 }
-_PROVIDER_SPELLINGS: Final = {
-    "aws.bedrock": ("aws", "bedrock", "amazon-bedrock", "aws_bedrock", "amazon_bedrock", "bedrock_converse"),
-    "gcp.gemini": ("gemini", "google", "google.generative-ai", "google-gla", "google_genai", "googleai"),
-    "gcp.vertex_ai": ("vertex_ai", "vertexai", "google-vertex", "google_vertexai"),
-    "azure.ai.openai": ("az.ai.openai", "azure", "azure.chat", "azure.responses"),
-    "azure.ai.inference": ("az.ai.inference",),
-    "mistral_ai": ("mistral", "mistralai"),
-    "x_ai": ("xai",),
-}
-_PROVIDERS: Final = {spelling: name for name, spellings in _PROVIDER_SPELLINGS.items() for spelling in spellings}
-# These stand for any dotted suffix, as in `openai.responses`.
-_PROVIDER_FAMILIES: Final = {
-    "openai.": "openai",
-    "anthropic.": "anthropic",
-    "google.vertex.": "gcp.vertex_ai",
-    "mistral.": "mistral_ai",
-    "xai.": "x_ai",
-}
-_FRAMEWORKS: Final = frozenset(
-    {"strands-agents", "gcp.vertex.agent", "langgraph", "langchain", "microsoft.agent_framework"}
-)
-_MODEL_MAKERS: Final = {"gpt-": "openai", "claude-": "anthropic", "gemini-": "gcp.gemini"}
-_BEDROCK_MODEL: Final = re.compile(
-    r"arn:aws[\w-]*:bedrock:|([a-z-]{2,6}\.)?(anthropic|amazon|meta|mistral|cohere|ai21|deepseek|openai|qwen|writer)\.[a-z]"
-)
-
-
-@dataclass(slots=True)
-class Facts:
-    operation: str | None = None
-    provider: str | None = None
-    request_model: str | None = None
-    response_model: str | None = None
-    response_id: str | None = None
-    conversation_id: str | None = None
-    agent_name: str | None = None
-
-    @property
-    def model(self) -> str | None:
-        return self.response_model or self.request_model
+_FRAMEWORKS: Final = frozenset(name for emitter in EMITTERS for name in emitter.framework_names)
 
 
 def read_kind(context: SpanContext, profile: Profile) -> tuple[str, str | None]:
@@ -76,15 +40,7 @@ def fact(context: SpanContext, profile: Profile, name: Fact) -> str | None:
     return None
 
 
-def finish_reasons(context: SpanContext, profile: Profile) -> list[Json]:
-    for source in profile.facts.get("finish_reasons", ()):
-        value = context.json(source) if isinstance(source, str) else source(context)
-        if value and (reasons := [reason for reason in (value if isinstance(value, list) else [value]) if reason]):
-            return reasons
-    return []
-
-
-def own_cost(context: SpanContext, profile: Profile) -> float | None:
+def stated_cost(context: SpanContext, profile: Profile) -> float | None:
     """What the emitter says the call cost. Those without a price say 0."""
     for source in profile.facts.get("cost", ()):
         value = context.get(source) if isinstance(source, str) else source(context)
@@ -93,24 +49,18 @@ def own_cost(context: SpanContext, profile: Profile) -> float | None:
     return None
 
 
-def provider_name(spelling: str) -> str:
-    name = spelling.lower()
-    if "." in name:
-        for prefix, family in _PROVIDER_FAMILIES.items():
-            if f"{name}.".startswith(prefix):
-                return family
-    return _PROVIDERS.get(name, name)
-
-
 def read_facts(context: SpanContext, profile: Profile, request: JsonObject, response: JsonObject) -> Facts:
     """`request` and `response` are the provider's own, as far as the span has them."""
-    operation = context.text("gen_ai.operation.name") or _OPERATIONS.get(context.kind)
-    facts = Facts("retrieval" if operation == "vector_db_retrieve" else operation)
+    facts = Facts(fact(context, profile, "operation") or _OPERATIONS.get(context.kind))
     facts.conversation_id = fact(context, profile, "conversation_id")
+    facts.user_id = fact(context, profile, "user_id")
     facts.agent_name = fact(context, profile, "agent_name")
     facts.response_id = fact(context, profile, "response_id") or string(
         first(response, "id", "responseId", "response_id")
     )
+    if context.kind == "tool":
+        facts.tool_name = fact(context, profile, "tool_name") or context.span.name or None
+        facts.tool_call_id = fact(context, profile, "tool_call_id")
 
     model = fact(context, profile, "model")
     requested = fact(context, profile, "request_model") or string(first(request, "model", "modelId"))
@@ -122,16 +72,22 @@ def read_facts(context: SpanContext, profile: Profile, request: JsonObject, resp
 
     stated = fact(context, profile, "provider")
     facts.provider = stated and provider_name(stated)
-    if facts.request_model and (facts.provider is None or facts.provider in _FRAMEWORKS):
-        facts.provider = _provider_of_model(facts.request_model) or facts.provider
+    if facts.request_model and lacks_provider(facts):
+        facts.provider = provider_of_model(facts.request_model) or facts.provider
     return facts
 
 
-def is_framework(provider: str | None) -> bool:
-    return provider in _FRAMEWORKS
+def lacks_provider(facts: Facts) -> bool:
+    return facts.provider is None or facts.provider in _FRAMEWORKS
 
 
-def _provider_of_model(model: str) -> str | None:
-    if _BEDROCK_MODEL.match(model):
-        return "aws.bedrock"
-    return next((maker for prefix, maker in _MODEL_MAKERS.items() if model.startswith(prefix)), None)
+def consume_provider_keys(context: SpanContext, profile: Profile, provider: str | None, notes: Notes) -> None:
+    """Other spellings of the provider go. So does the standard key that was corrected, with a warning."""
+    standard = names.PROVIDER if names.PROVIDER in context.attributes else "gen_ai.system"
+    for key in profile.provider_keys:
+        if stated := context.text(key):
+            is_same = provider_name(stated) == provider
+            if not is_same and key == standard:
+                notes.warn("provider.corrected")
+            if is_same or key == standard:
+                notes.consume("provider", [key])

@@ -8,12 +8,17 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from spanform.emitters.otel_events import DETAILS, NAMES, ORDER_KEY
 from spanform.jsontext import decode
-from spanform.ledger.tally import SpanOrigin
-from spanform.otlp.span import Event
+from spanform.otlp.span import SpanEvent
 from spanform.otlp.values import attributes, plain
 
 # Serialized LogRecords in order of arrival, by the trace id and span id that they belong to.
 JoinedLogs = Mapping[bytes, Sequence[bytes]]
+
+
+class SpanOrigin(NamedTuple):
+    key: bytes  # the trace id, then the span id
+    service: str
+    scope: str
 
 
 class ContentRecord(NamedTuple):
@@ -32,17 +37,17 @@ def content_records(request: ExportLogsServiceRequest) -> Iterator[ContentRecord
                     yield ContentRecord(origin, record.SerializeToString())
 
 
-def as_event(serialized: bytes) -> Event:
+def as_event(serialized: bytes) -> SpanEvent:
     """The record as the span event that it stands for, with its body's fields as attributes."""
     record = LogRecord.FromString(serialized)
     name, fields, body = _event_name(record), attributes(record.attributes), plain(record.body)
     if isinstance(decoded := decode(body), dict) and decoded:
         # A message's record may have any attributes, such as where it was logged. They are not the message's.
         own = fields if name == DETAILS else {key: value for key, value in fields.items() if key == ORDER_KEY}
-        return Event(name, own | decoded)
+        return SpanEvent(name, own | decoded)
     if isinstance(body, str) and body and name != DETAILS and "gen_ai.event.content" not in fields:
-        return Event(name, {"content": body})
-    return Event(name, fields)
+        return SpanEvent(name, {"content": body})
+    return SpanEvent(name, fields)
 
 
 def _event_name(record: LogRecord) -> str:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 from typing import Final
 
+from spanform import names
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import count
 from spanform.jsontext import Json, JsonObject, decode
+from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
 
-PREFIX: Final = "gen_ai.request."
 # Where providers and frameworks nest them inside a request.
 SECTIONS: Final = ("config", "generationConfig", "generation_config", "inferenceConfig")
 
@@ -59,17 +60,21 @@ _PARAMETERS: Final[dict[str, tuple[_Converter, tuple[str, ...]]]] = {
     "previous_response.id": (_word, ("previous_response_id",)),
 }
 _BY_SPELLING: Final = {
-    spelling: (PREFIX + name, convert)
+    spelling: (names.REQUEST + name, convert)
     for name, (convert, others) in _PARAMETERS.items()
     for spelling in (name, *others)
 }
 # The conventions leave these out.
-_DEFAULTS: Final[JsonObject] = {f"{PREFIX}choice.count": 1, f"{PREFIX}stream": False, f"{PREFIX}stop_sequences": []}
+_DEFAULTS: Final[JsonObject] = {
+    f"{names.REQUEST}choice.count": 1,
+    f"{names.REQUEST}stream": False,
+    f"{names.REQUEST}stop_sequences": [],
+}
 
 
-def read_parameters(context: SpanContext, profile: Profile, request: JsonObject) -> JsonObject:
+def read_parameters(context: SpanContext, profile: Profile, request: JsonObject, notes: Notes) -> JsonObject:
     """By attribute name. What the span already has under that name comes first."""
-    sources = [context.fields_under(PREFIX)]
+    sources = [context.fields_under(names.REQUEST)]
     for emitter in profile.emitters:
         if emitter.parameters:
             sources += emitter.parameters(context)
@@ -81,6 +86,9 @@ def read_parameters(context: SpanContext, profile: Profile, request: JsonObject)
                 key, convert = _BY_SPELLING[spelling]
                 if key not in parameters and (value := convert(raw)) is not None and value != _DEFAULTS.get(key):
                     parameters[key] = value
+    for spelling, raw in sources[0].items():
+        if (key := names.REQUEST + spelling) in parameters and is_written(spelling, raw, parameters):
+            notes.consume("parameters", [key])
     return parameters
 
 

@@ -1,17 +1,21 @@
 """Finding the few rules that have something to say about a span, by look-up and not by trying each."""
 
-from collections.abc import Iterable
-from typing import Final
+from collections.abc import Iterable, Sequence
+from typing import Final, TypeVar
 
-from spanform.emitters.core.emitter import Emitter, Fact, FactSource, Link
+from spanform import names
+from spanform.emitters.core.emitter import Emitter, Fact, FactSource
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.patterns import Patterns
-from spanform.emitters.precedence import EMITTERS, STANDARD
+from spanform.emitters.core.places import Place
+from spanform.emitters.precedence import CONTENT, COUNTS, EMITTERS, KINDS, STANDARD
 from spanform.jsontext import JsonObject
 from spanform.model import Side
 from spanform.otlp.span import Span
 
-_OUR_CONTENT: Final = ("spanform.input.extra", "spanform.output.extra", "spanform.io", "spanform.original.*")
+T = TypeVar("T")
+
+_OUR_CONTENT: Final = (*names.EXTRA.values(), names.IO, f"{names.ORIGINAL}*")
 # Keys come from users' spans, so the remembered profiles are bounded by their weight: about a tenth of their bytes.
 _MAX_WEIGHT: Final = 2_000_000
 _PROFILE_WEIGHT: Final = 1_000
@@ -24,14 +28,19 @@ class Profile:
     def __init__(self, emitters: list[Emitter], keys: Keys, has_events: bool) -> None:
         self.emitters = emitters
         self.keys = keys
-        links = sorted([(link, e.name) for e in emitters for link in e.links], key=lambda pair: pair[0].rank)
-        self.links: dict[Side, list[tuple[Link, str]]] = {
-            "input": [(link, name) for link, name in links if _may_find(link, link.input, keys, has_events)],
-            "output": [(link, name) for link, name in links if _may_find(link, link.output, keys, has_events)],
+        places = _in_order([(place, e.name) for e in emitters for place in e.places], CONTENT, unlisted=-1)
+        self.places: dict[Side, list[tuple[Place, str]]] = {
+            "input": [(place, name) for place, name in places if _may_find(place, place.input, keys, has_events)],
+            "output": [(place, name) for place, name in places if _may_find(place, place.output, keys, has_events)],
         }
-        kinds = sorted([(rank, rule, e.name) for e in emitters for rank, rule in e.kinds], key=lambda rule: rule[0])
-        self.kinds = [(rule, name) for _, rule, name in kinds]
-        self.counts = [read for _, read in sorted([rule for e in emitters for rule in e.counts], key=lambda r: r[0])]
+        self.kinds = _in_order([(rule, e.name) for e in emitters for rule in e.kinds], KINDS, unlisted=len(KINDS))
+        counting = _in_order([(emitter, emitter.name) for emitter in emitters], COUNTS, unlisted=len(COUNTS))
+        self.counts = [emitter.counts for emitter, _ in counting if emitter.counts]
+        self.usage_keys = [key for emitter in emitters for key in emitter.usage_keys if keys.has(key)]
+        provider_keys = [names.PROVIDER, *(key for emitter in emitters for key in emitter.provider_keys)]
+        self.provider_keys = [key for key in provider_keys if keys.has(key)]
+        self.supplies = [(emitter.supply, emitter.name) for emitter in emitters if emitter.supply]
+        self.tool_carriers = [source for emitter in emitters for source in emitter.tool_carriers]
         self.repairs = [emitter.repair for emitter in emitters if emitter.repair]
         self.facts: dict[Fact, list[FactSource]] = {}
         for emitter in emitters:
@@ -41,10 +50,15 @@ class Profile:
                         self.facts.setdefault(fact, []).append(source)
 
 
-def _may_find(link: Link, patterns: tuple[str, ...], keys: Keys, has_events: bool) -> bool:
-    if link.input or link.output:
+def _in_order(rules: list[tuple[T, str]], order: Sequence[T], unlisted: int) -> list[tuple[T, str]]:
+    """`unlisted` is the position of the rules that come from a user's sources."""
+    return sorted(rules, key=lambda rule: order.index(rule[0]) if rule[0] in order else unlisted)
+
+
+def _may_find(place: Place, patterns: tuple[str, ...], keys: Keys, has_events: bool) -> bool:
+    if place.input or place.output:
         return any(keys.has(pattern) for pattern in patterns)
-    return has_events or not link.in_events
+    return has_events or not place.in_events
 
 
 class Registry:
@@ -52,9 +66,9 @@ class Registry:
         self._emitters = tuple(emitters)
         self._always = 1 << self._emitters.index(STANDARD)
         self.scopes = Patterns([emitter.scopes for emitter in self._emitters])
-        self.keys = Patterns([[*emitter.keys, *_link_keys(emitter)] for emitter in self._emitters])
+        self.keys = Patterns([[*emitter.keys, *_place_keys(emitter)] for emitter in self._emitters])
         self.events = Patterns([emitter.events for emitter in self._emitters])
-        content = [key for emitter in self._emitters for key in [*_link_keys(emitter), *emitter.other_content]]
+        content = [key for emitter in self._emitters for key in [*_place_keys(emitter), *emitter.other_content]]
         self.content_keys = Patterns([[*content, *_OUR_CONTENT]])
         self._profiles: dict[tuple[int, bool, tuple[str, ...]], Profile] = {}
         self._weight = 0
@@ -79,8 +93,8 @@ class Registry:
         return profile
 
 
-def _link_keys(emitter: Emitter) -> list[str]:
-    return [key for link in emitter.links for key in [*link.input, *link.output]]
+def _place_keys(emitter: Emitter) -> list[str]:
+    return [key for place in emitter.places for key in [*place.input, *place.output]]
 
 
 BUILT_IN: Final = Registry(EMITTERS)

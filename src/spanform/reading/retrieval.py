@@ -1,25 +1,27 @@
 """The query and documents of a retrieval span."""
 
+from spanform.dialects import langchain
 from spanform.dialects.core.fields import Fields, dig, is_empty
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Found, ToolValue
+from spanform.emitters.core.emitter import ToolValue
+from spanform.emitters.core.places import Copy
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import Side
 from spanform.reading.chain import content_of
-from spanform.reading.tool_spans import ToolSide
+from spanform.reading.tool_spans import MergedValues
 
 
-def read_retrieval_side(context: SpanContext, candidates: list[Found], side: Side) -> ToolSide | None:
-    result: ToolSide | None = None
-    for found in candidates:
-        content = content_of(context, found)
-        read = None if found.holds == "instructions" else _query(content) if side == "input" else _documents(content)
+def read_retrieval_value(context: SpanContext, copies: list[Copy], side: Side) -> MergedValues | None:
+    result: MergedValues | None = None
+    for copy in copies:
+        content = content_of(context, copy)
+        read = None if copy.kind == "instructions" else _query(content) if side == "input" else _documents(content)
         if read is None:
             continue
         if result is None:
-            result = ToolSide(found, read, [found])
+            result = MergedValues(copy, read, [copy])
         elif _is_within(read.value, result.tool.value):
-            result.absorbed.append(found)
+            result.absorbed.append(copy)
             result.tool.extra = read.extra | result.tool.extra
     return result
 
@@ -42,8 +44,7 @@ def _documents(value: Json) -> ToolValue | None:
 def _document(item: Json) -> JsonObject:
     if not isinstance(item, dict):
         return {"content": item}
-    if "lc" in item and isinstance(item.get("kwargs"), dict):
-        item = item["kwargs"]
+    item = langchain.unserialized(item)
     fields = Fields({}) if len(item) > 1 else Fields(item).open("document")
     document = {name: value for name, value in (fields.left or item).items() if not is_empty(value)}
     for spelling in ("page_content", "pageContent"):
@@ -56,7 +57,7 @@ def _document(item: Json) -> JsonObject:
     return document
 
 
-def _is_within(copy: Json, known: Json) -> bool:
-    if not isinstance(copy, list) or not isinstance(known, list):
-        return bool(copy == known)
-    return len(copy) == len(known) and all(a.items() <= b.items() for a, b in zip(copy, known, strict=True))
+def _is_within(other: Json, known: Json) -> bool:
+    if not isinstance(other, list) or not isinstance(known, list):
+        return bool(other == known)
+    return len(other) == len(known) and all(a.items() <= b.items() for a, b in zip(other, known, strict=True))

@@ -1,190 +1,171 @@
-"""Everything that extraction learns about one span."""
+"""Reading one span, once."""
 
-from dataclasses import dataclass, field
-
-from spanform.dialects.core.answers import apply_finish_reasons, join_items, most_specific
-from spanform.dialects.core.definitions import TOOL_ATTRIBUTES, Toolbox
-from spanform.dialects.core.fields import dig, string
+from spanform import names
+from spanform.dialects import langchain
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Found
-from spanform.emitters.core.keys import Keys
-from spanform.jsontext import Json, JsonObject
-from spanform.model import Message, Side, Text
+from spanform.genai_span import MODEL_CALLS, CallSigns, Facts, GenAiSpan
+from spanform.jsontext import Json, JsonObject, to_text
+from spanform.model import FinishReason
 from spanform.otlp.span import Span
-from spanform.reading.chain import Content, content_of, find_copies, read_content
-from spanform.reading.facts import Facts, finish_reasons, is_framework, read_facts, read_kind
+from spanform.reading.answers import join_answer, settle_finish_reasons, stated_finish_reasons
+from spanform.reading.chain import content_of
+from spanform.reading.definitions import read_definitions
+from spanform.reading.earlier import earlier_twin, earlier_usage, earlier_verdict
+from spanform.reading.extras import NamedFields
+from spanform.reading.facts import consume_provider_keys, fact, lacks_provider, read_facts, read_kind, stated_cost
+from spanform.reading.notes import Notes
 from spanform.reading.parameters import read_parameters
 from spanform.reading.registry import Profile, Registry
-from spanform.reading.retrieval import read_retrieval_side
-from spanform.reading.tokens import Tokens, read_tokens
-from spanform.reading.tool_spans import ToolSide, read_tool_side
-
-SIDES: tuple[Side, Side] = ("input", "output")
+from spanform.reading.sides import OpenSide, close_side, open_side
+from spanform.reading.tokens import Tokens, figures_of, read_tokens
 
 
-@dataclass(slots=True)
-class Reading:
-    context: SpanContext
-    profile: Profile
-    kind_emitter: str | None
-    found: dict[Side, list[Found]]
-    # A side is in at most one of these two: messages, or the value of a tool or retrieval span.
-    contents: dict[Side, Content] = field(default_factory=dict)
-    values: dict[Side, ToolSide] = field(default_factory=dict)
-    tools: Toolbox = field(default_factory=Toolbox)
-    facts: Facts = field(default_factory=Facts)
-    parameters: JsonObject = field(default_factory=dict)
-    finish_reasons: list[Json] = field(default_factory=list)  # as the span states them
-    tokens: Tokens | None = None
-    is_wrapper: bool = False
-
-    def messages(self, side: Side) -> list[Message]:
-        content = self.contents.get(side)
-        return content.conversation.messages if content else []
-
-    def winner(self, side: Side) -> Found | None:
-        read = self.contents.get(side) or self.values.get(side)
-        return read.winner if read else None
-
-    def absorbed(self, side: Side) -> list[Found]:
-        """The copies that say nothing more than what is written for this side."""
-        if side in self.values:
-            return self.values[side].absorbed
-        return self.contents[side].absorbed if self.messages(side) else []
-
-    @property
-    def is_model_call(self) -> bool:
-        return self.context.kind in ("generation", "embedding")
-
-    @property
-    def source(self) -> str:
-        winner = self.winner("input") or self.winner("output")
-        emitter = winner.emitter if winner else self.kind_emitter
-        return self.context.mapped_by or emitter or self.profile.emitters[0].name
+class PastLimitError(Exception):
+    """A span is too large or too deeply nested to be read."""
 
 
-def open_span(span: Span, registry: Registry) -> Reading:
-    """The span's kind and where its content lies, with nothing read yet."""
-    profile = registry.profile(span, span.attributes)
-    context = SpanContext(span, profile.keys)
-    for emitter in profile.emitters:
-        if emitter.prepare:
-            emitter.prepare(context)
-    if context.supplied:
-        profile = registry.profile(span, context.attributes)
-        context.keys = profile.keys
-    context.kind, kind_emitter = read_kind(context, profile)
-    asked, answered = find_copies(context, profile, "input"), find_copies(context, profile, "output")
-    return Reading(context, profile, kind_emitter, {"input": asked, "output": answered})
-
-
-def read_span(span: Span, registry: Registry) -> Reading:
-    reading = open_span(span, registry)
-    context, profile = reading.context, reading.profile
-    for side, candidates in reading.found.items():
-        if candidates:
-            _read_side(reading, candidates, side)
-    for emitter in profile.emitters:
-        if emitter.is_wrapper and emitter.is_wrapper(context):
-            reading.is_wrapper = True
-    if is_genai(reading):
-        _read_call(reading)
+def read_span(span: Span, registry: Registry, strict: bool = True) -> GenAiSpan:
+    """If `strict`, JSON text that is nested too deeply raises PastLimitError. Otherwise it is taken as text."""
+    reader = _SpanReader(span, registry)
+    reading = reader.read()
+    if strict and reader.context.too_deep:
+        raise PastLimitError
     return reading
 
 
-def is_genai(reading: Reading) -> bool:
-    return reading.context.kind != "span" or reading.is_wrapper or any(reading.messages(side) for side in SIDES)
+class _SpanReader:
+    def __init__(self, span: Span, registry: Registry) -> None:
+        self.notes = Notes()
+        self.supplied: JsonObject = {}
+        self.mapped_by: str | None = None  # the user's source that renamed some attributes
+        self.profile: Profile = registry.profile(span, span.attributes)
+        self.context = SpanContext(span, span.attributes, self.profile.keys)
+        self._take_supplies(registry)
+        context, profile = self.context, self.profile
+        context.kind, self.kind_emitter = read_kind(context, profile)
+        self.is_call = context.kind in MODEL_CALLS
+        self.signs = self._signs()
+        self.asked: OpenSide = open_side(context, profile, "input", self.notes)
+        self.answered: OpenSide = open_side(context, profile, "output", self.notes)
 
+    def read(self) -> GenAiSpan:
+        context, profile, notes, asked, answered = self.context, self.profile, self.notes, self.asked, self.answered
+        is_ours = self.signs.earlier_verdict is not None
+        is_genai = (
+            context.kind != "span" or self.signs.is_wrapper or bool(is_ours or asked.messages or answered.messages)
+        )
+        in_content = (asked.chat.tools if asked.chat else []) + (answered.chat.tools if answered.chat else [])
+        definitions = read_definitions(context, profile, in_content, notes)
+        named, reasons = self._read_call() if is_genai else (NamedFields(Facts(), {}, None, [], False), [])
+        input = close_side(context, asked, answered, named.others(asked.extra), notes)
+        output = close_side(context, answered, asked, named.others(answered.extra), notes)
+        return GenAiSpan(
+            context.span,
+            is_genai,
+            context.kind,
+            to_text(context.attributes[names.SOURCE]) if is_ours else self._source(),
+            named.facts,
+            named.parameters,
+            input,
+            output,
+            definitions,
+            reasons,
+            named.tokens.usage if named.tokens else None,
+            stated_cost(context, profile),
+            self.signs,
+            self.supplied,
+            notes.consumed(),
+            notes.warnings,
+            self._lacks_content(),
+        )
 
-def _read_side(reading: Reading, candidates: list[Found], side: Side) -> None:
-    context, profile = reading.context, reading.profile
-    if context.kind == "tool":
-        value = read_tool_side(context, profile, candidates, side)
-    elif context.kind == "retriever":
-        value = read_retrieval_side(context, candidates, side)
-    else:
-        value = None
-        spoken = [found for found in candidates if found.holds != "tool" and context.kind != "embedding"]
-        if (content := read_content(context, profile, spoken, side)) and _is_conversation(content, context):
-            reading.contents[side] = content
-    if value is not None:
-        reading.values[side] = value
+    def _take_supplies(self, registry: Registry) -> None:
+        span = self.context.span
+        for supply, emitter in self.profile.supplies:
+            if (given := supply(self.context)) is not None:
+                self.notes.consume(emitter, given.from_keys, given.from_events)
+                self.notes.keep((), given.kept_events)
+                self.mapped_by = emitter if given.from_keys else self.mapped_by
+                if given.attributes:
+                    self.supplied |= given.attributes
+                    attributes = span.attributes | self.supplied
+                    self.profile = registry.profile(span, attributes)
+                    self.context = SpanContext(span, attributes, self.profile.keys)
 
+    def _signs(self) -> CallSigns:
+        context = self.context
+        is_wrapper = traces_the_client = False
+        duplicate_of, stream_key = b"", None
+        for emitter in self.profile.emitters:
+            if emitter.is_wrapper and emitter.is_wrapper(context):
+                is_wrapper = True
+            if self.is_call:
+                traces_the_client |= emitter.traces_the_client
+                if emitter.stream_key:
+                    stream_key = emitter.stream_key(context)
+                if emitter.repeats_parent and emitter.repeats_parent(context):
+                    duplicate_of = context.span.parent_id
+        if names.SOURCE not in context.attributes:
+            return CallSigns(is_wrapper, duplicate_of, traces_the_client, stream_key, None)
+        own = context.attributes
+        return CallSigns(is_wrapper, earlier_twin(own), traces_the_client, stream_key, earlier_verdict(own))
 
-def _is_conversation(content: Content, context: SpanContext) -> bool:
-    """Application state on a chain or an agent stays where it is."""
-    if content.winner.holds == "instructions" and "input.truncated_json" in context.warnings:
-        return False  # the system prompt alone would pass for the whole input
-    kind = context.kind
-    if kind == "generation" or content.conversation.is_chat or content.winner.holds == "messages":
-        return True
-    return kind == "agent" and all(
-        message.metadata is None and all(isinstance(part, Text) for part in message.parts)
-        for message in content.conversation.messages
-    )
+    def _read_call(self) -> tuple[NamedFields, list[FinishReason]]:
+        context, profile, asked, answered = self.context, self.profile, self.asked, self.answered
+        request = asked.chat.extra | asked.chat.conversation.rest if asked.chat else {}
+        responses = [content_of(context, copy) for copy in answered.copies] if self.is_call else []
+        facts = read_facts(context, profile, request if self.is_call else {}, _response_of(responses))
+        parameters: JsonObject = {}
+        if context.kind == "tool":
+            ids = (side.value.tool.call_id for side in (asked, answered) if side.value)
+            facts.tool_call_id = facts.tool_call_id or next(filter(None, ids), None)
+        else:
+            stated = request if self.is_call or self.signs.is_wrapper else {}
+            parameters = read_parameters(context, profile, stated, self.notes)
+        reasons = self._finish_answer(facts, parameters)
+        tokens = self._tokens(facts, responses)
+        consume_provider_keys(context, profile, facts.provider, self.notes)
+        return NamedFields(facts, parameters, tokens, asked.messages[:1] + answered.messages, self.is_call), reasons
 
+    def _finish_answer(self, facts: Facts, parameters: JsonObject) -> list[FinishReason]:
+        stated = stated_finish_reasons(self.context, self.profile)
+        answer = self.answered.chat.conversation if self.answered.chat else None
+        if answer and self.is_call and len(answer.messages) > 1 and not parameters.get("gen_ai.request.choice.count"):
+            # Responses has no choices, so several answers are the items of one, even if each has a finish reason.
+            api = (
+                "responses"
+                if (facts.response_id or "").startswith("resp_")
+                else fact(self.context, self.profile, "api")
+            )
+            stated = join_answer(answer, stated, has_no_choices=api == "responses")
+        return settle_finish_reasons(answer, stated, self.notes)
 
-def _read_call(reading: Reading) -> None:
-    context, profile = reading.context, reading.profile
-    is_call = reading.is_model_call
-    read_definitions(reading)
-    asked, answered = reading.contents.get("input"), reading.contents.get("output")
-    request = asked.extra | asked.conversation.rest if asked else {}
-    responses = [content_of(context, found) for found in reading.found["output"]] if is_call else []
+    def _tokens(self, facts: Facts, responses: list[Json]) -> Tokens | None:
+        answer = self.answered.messages if self.is_call else []
+        if answer and facts.response_id is None:
+            facts.response_id = langchain.response_id(answer[0])
+        if self.signs.earlier_verdict is None:
+            tokens = read_tokens(self.context, self.profile, responses, answer, self.notes)
+        else:
+            settled = earlier_usage(self.context.attributes, self.signs.earlier_verdict)
+            tokens = Tokens(settled, figures_of(settled, (0, 0))) if settled else None
+        if tokens is not None:
+            usage = tokens.usage
+            if lacks_provider(facts):
+                facts.provider = usage.provider or facts.provider
+            usage.provider, usage.model, usage.operation = facts.provider, facts.model, facts.operation
+        return tokens
 
-    reading.facts = facts = read_facts(context, profile, request if is_call else {}, _response_of(responses))
-    if context.kind != "tool":
-        reading.parameters = read_parameters(context, profile, request if is_call or reading.is_wrapper else {})
-    reading.finish_reasons = finish_reasons(context, profile)
-    if answered is not None:
-        if is_call and not reading.parameters.get("gen_ai.request.choice.count"):
-            if answered.conversation.layout == "unknown" and _is_responses_api(context, facts):
-                answered.conversation.layout = "items"
-            items = len(answered.conversation.messages)
-            join_items(answered.conversation)
-            if len(answered.conversation.messages) == 1 < items == len(reading.finish_reasons):
-                reading.finish_reasons = [most_specific(reading.finish_reasons)]
-        apply_finish_reasons(answered.conversation.messages, reading.finish_reasons)
+    def _source(self) -> str:
+        winner = self.asked.winner or self.answered.winner
+        return self.mapped_by or (winner.emitter if winner else self.kind_emitter) or self.profile.emitters[0].name
 
-    answer = reading.messages("output") if is_call else []
-    if answer and facts.response_id is None:  # LangChain
-        facts.response_id = string(dig(answer[0].metadata, "response_metadata", "id"))
-    reading.tokens = read_tokens(context, profile, responses, answer)
-    if reading.tokens is not None:
-        usage = reading.tokens.usage
-        if facts.provider is None or is_framework(facts.provider):
-            facts.provider = usage.provider or facts.provider
-        usage.provider, usage.model, usage.operation = facts.provider, facts.model, facts.operation
-
-
-def _is_responses_api(context: SpanContext, facts: Facts) -> bool:
-    """It has no choices, so several answers are the items of one, even if each has a finish reason."""
-    return (facts.response_id or "").startswith("resp_") or context.text("openai.api.type") == "responses"
-
-
-def read_definitions(reading: Reading) -> None:
-    context, tools = reading.context, reading.tools
-    for content in reading.contents.values():
-        for toolbox in content.tools:
-            for definition in toolbox.definitions():
-                tools.merge(definition)
-    if carriers := context.keys.derive(_tool_keys):
-        context.copies += tools.add_attributes({key: context.attributes[key] for key in carriers})
-    for emitter in reading.profile.emitters:
-        for source in emitter.tool_carriers:
-            if not isinstance(source, str):
-                tools.add(source(context))
-            elif tools.add(context.get(source)):
-                context.copies.append(source)
-    for event in context.span.events + context.span.logs:
-        if (carrier := event.attributes.get("gen_ai.tool.definitions")) is not None and not tools.add(carrier):
-            context.warn("tools.unreadable")
-            if event.position is not None:
-                context.kept_events.append(event.position)
-
-
-def _tool_keys(keys: Keys, _: str) -> list[str]:
-    return [key for key in keys.names if key.startswith(TOOL_ATTRIBUTES)]
+    def _lacks_content(self) -> bool:
+        """A call that failed has no answer to wait for."""
+        if self.context.kind != "generation":
+            return False
+        has_input = any(copy.kind != "instructions" for copy in self.asked.copies)
+        return not has_input or not (self.answered.copies or self.context.span.failed)
 
 
 def _response_of(values: list[Json]) -> JsonObject:

@@ -8,8 +8,9 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count, of_langchain, of_usage
 from spanform.jsontext import Json
 from spanform.model import Message, Usage
+from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
-from spanform.usage.counts import Reading
+from spanform.usage.counts import ProviderUsage
 from spanform.usage.responses import find_usage
 
 _MAX_DEPTH: Final = 8
@@ -32,14 +33,19 @@ class Tokens:
         return count(value) in self.figures
 
 
-def read_tokens(context: SpanContext, profile: Profile, responses: list[Json], answer: list[Message]) -> Tokens | None:
+def read_tokens(
+    context: SpanContext, profile: Profile, responses: list[Json], answer: list[Message], notes: Notes
+) -> Tokens | None:
     """`responses` are values that may be a provider's response. The usage names the provider whose response it was."""
     sources = [source for read in profile.counts if (source := read(context)) is not None]
+    for source in sources:
+        for code in source.warnings:
+            notes.warn(code)
     for emitter in profile.emitters:
         if emitter.responses:
             responses = responses + emitter.responses(context)
     billed = [(own, response) for response in responses if (own := find_usage(response)) is not None]
-    sources += [of_usage(reading.usage, []) for reading, _ in billed]
+    sources += [of_usage(own.usage, []) for own, _ in billed]
     for holder in responses + [message.metadata for message in answer]:
         if isinstance(holder, dict) and (counts := of_langchain(holder.get("usage_metadata"))) is not None:
             sources.append(counts)
@@ -53,17 +59,15 @@ def read_tokens(context: SpanContext, profile: Profile, responses: list[Json], a
     stated = (counts.input or 0, counts.output or 0)
     usage = Usage(*stated, counts.cache_read, counts.cache_write, counts.reasoning, _provider(billed))
     if not counts.is_inclusive:
-        _correct(context, usage, counts, billed)
-    tokens = Tokens(usage, _figures(usage, stated))
+        _correct(notes, usage, counts, billed)
+    tokens = Tokens(usage, figures_of(usage, stated))
     # Backends prefer a left-over count to ours, or add it on top.
-    for source in sources:
-        for key in source.keys:
-            if key in context.attributes and tokens.explain(context.json(key)):
-                context.copies.append(key)
+    keys = [key for source in sources for key in source.keys] + profile.usage_keys
+    notes.consume("usage", [key for key in keys if key in context.attributes and tokens.explain(context.json(key))])
     return tokens
 
 
-def _provider(billed: list[tuple[Reading, Json]]) -> str | None:
+def _provider(billed: list[tuple[ProviderUsage, Json]]) -> str | None:
     # JavaScript frameworks name their counts as Bedrock does, so those names alone say nothing of the provider.
     for own, response in billed:
         if own.usage.source != "bedrock" or "stopReason" in response:
@@ -86,7 +90,7 @@ def _merge(sources: list[Counts]) -> Counts | None:
     return counts
 
 
-def _correct(context: SpanContext, usage: Usage, counts: Counts, billed: list[tuple[Reading, Json]]) -> None:
+def _correct(notes: Notes, usage: Usage, counts: Counts, billed: list[tuple[ProviderUsage, Json]]) -> None:
     stated_input, stated_output = usage.input_tokens, usage.output_tokens
     cache, reasoning = (counts.cache_read or 0) + (counts.cache_write or 0), counts.reasoning or 0
     surplus = (counts.total or 0) - stated_input - stated_output
@@ -98,20 +102,19 @@ def _correct(context: SpanContext, usage: Usage, counts: Counts, billed: list[tu
         usage.output_tokens += reasoning
 
     # The provider's own figures settle it either way, where the span's are one of the two.
-    for reading, _ in billed:
-        own, (base_input, base_output) = reading.usage, reading.base
+    for (own, (base_input, base_output)), _ in billed:
         if base_input != own.input_tokens and stated_input in (base_input, own.input_tokens):
             usage.input_tokens = own.input_tokens
         if base_output != own.output_tokens and stated_output in (base_output, own.output_tokens):
             usage.output_tokens = own.output_tokens
 
     if usage.input_tokens != stated_input:
-        context.warn("usage.cache_added" if usage.input_tokens == stated_input + cache else "usage.input_corrected")
+        notes.warn("usage.cache_added" if usage.input_tokens == stated_input + cache else "usage.input_corrected")
     if usage.output_tokens != stated_output:
-        context.warn("usage.reasoning_added")
+        notes.warn("usage.reasoning_added")
 
 
-def _figures(usage: Usage, stated: tuple[int, int]) -> set[int]:
+def figures_of(usage: Usage, stated: tuple[int, int]) -> set[int]:
     read, write, reasoning = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0, usage.reasoning_tokens or 0
     uncached, visible = usage.input_tokens - read - write, usage.output_tokens - reasoning
     totals = (usage.input_tokens + usage.output_tokens, sum(stated), uncached + usage.output_tokens)

@@ -2,11 +2,11 @@
 
 import json
 import logging
-import traceback
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Final
+
+from spanform.diagnosis import describe as describe
 
 _LINES_PER_WINDOW: Final = 5  # of each event
 _WINDOW: Final = 30.0
@@ -21,13 +21,6 @@ def info(event: str, **fields: object) -> None:
 def warning(event: str, **fields: object) -> None:
     """`event` is a constant, because the rate limit is kept for each."""
     _logger.warning(event, extra={"fields": fields})
-
-
-def describe(error: BaseException) -> str:
-    """An unexpected error's type and place. Its message may quote a prompt or a secret."""
-    frames = traceback.extract_tb(error.__traceback__)
-    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
-    return type(error).__name__ + place
 
 
 def configure() -> None:

@@ -60,6 +60,8 @@ class Metrics:
             self.failed.labels(cause)
 
     def count_tally(self, tally: Tally) -> None:
+        for cause, spans in tally.causes.items():
+            log.warning("spans not normalized", error=cause, spans=spans)
         if tally.passed_through:
             self.passed_through.inc(tally.passed_through)
         for counter, counts in (

@@ -8,7 +8,7 @@ from spanform.model import Usage
 from spanform.usage.errors import InvalidCountError
 
 
-class Reading(NamedTuple):
+class ProviderUsage(NamedTuple):
     usage: Usage
     base: tuple[int, int]  # the provider's own input and output figures, before anything is added
 

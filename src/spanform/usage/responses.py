@@ -6,7 +6,7 @@ from typing import Final
 
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, has_pair
+from spanform.usage.counts import ProviderUsage, has_pair
 from spanform.usage.errors import (
     AmbiguousUsageError,
     MissingModelError,
@@ -16,7 +16,7 @@ from spanform.usage.errors import (
 )
 from spanform.usage.providers import anthropic, bedrock, gemini, openai
 
-_Reader = Callable[[JsonObject], Reading]
+_Reader = Callable[[JsonObject], ProviderUsage]
 
 READERS: Final[dict[str, _Reader]] = {
     "openai": openai.read,
@@ -104,7 +104,7 @@ def read_usage(response: Json) -> Usage | None:
     return reading.usage if reading else None
 
 
-def find_usage(response: Json) -> Reading | None:
+def find_usage(response: Json) -> ProviderUsage | None:
     """The same, with the provider's own figures before cache or reasoning was added."""
     if not isinstance(response, dict) or response.keys().isdisjoint(_USAGE_HOLDERS):
         return None

@@ -14,9 +14,9 @@ import jinja2
 from markupsafe import Markup
 
 from spanform.jsontext import decode, to_text
+from spanform.ledger.spend import total
 from spanform.view import markup, text
 from spanform.view.changes import attribute_changes, event_changes
-from spanform.view.spend import total
 from spanform.view.traces import Row, Trace, spend_by_model
 from spanform.view.transcript import Media, Structured
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Final, Generic, NamedTuple, Protocol, TypeVar
 
+from spanform.ledger.ledger import Ledger
 from spanform.otlp.wire import span_keys
+from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.policy import Policy
 from spanform.reading.logs import JoinedLogs
 from spanform.settings import CoreSettings
 from spanform.view import page
-from spanform.view.reading import read_spans
+from spanform.view.reading import span_views
 from spanform.view.spans import SpanView
 from spanform.view.traces import Trace
 
@@ -127,6 +129,8 @@ class RecentTraces:
     def _read(self, held: _Held) -> dict[str, list[SpanView]]:
         if held.spans is None:
             held.spans = {}
-            for span in read_spans(*held.received, self._settings, self._policy):
+            payload, logs = held.received
+            read = read_spans(payload, self._settings, logs, reread=True)
+            for span in span_views(NormalizedRequest(read, self._settings, Ledger()), logs, self._policy):
                 held.spans.setdefault(span.trace_id, []).append(span)
         return held.spans

@@ -1,15 +1,16 @@
 """One span as the views show it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from spanform.dialects.core.normalize import normalize
-from spanform.jsontext import Json, JsonObject, decode, to_text
+from spanform.genai_span import SIDES, GenAiSpan
+from spanform.jsontext import Json, JsonObject, to_text
+from spanform.ledger.entries import Entry
+from spanform.ledger.spend import Spend
 from spanform.model import NormalizedIO
 from spanform.policy import WARNINGS
 from spanform.reading.warnings import EXPLANATIONS
-from spanform.view.spend import Spend, read_spend
 from spanform.write.records.chatml import to_chatml
 
 _PARAMETER: Final = "gen_ai.request."
@@ -42,11 +43,29 @@ class SpanView:
     service: str = ""
     scope: str = ""
     error: str | None = None  # the status message of a span that failed, which may be empty
-    kind: str = "span"
-    input_link: str | None = None
-    output_link: str | None = None
+    reading: GenAiSpan | None = None
+    entry: Entry | None = None
+    failure: str | None = None  # why it could not be normalized
     joined_logs: int = 0
-    values: dict[str, Json] = field(default_factory=dict)  # raw input and output, to show when it is not a chat
+
+    @property
+    def kind(self) -> str:
+        return self.reading.kind if self.reading else "span"
+
+    @property
+    def input_place(self) -> str | None:
+        return self.reading.input.place if self.reading and self.reading.input else None
+
+    @property
+    def output_place(self) -> str | None:
+        return self.reading.output.place if self.reading and self.reading.output else None
+
+    @cached_property
+    def values(self) -> dict[str, Json]:
+        """The input and output, to show when they are not a chat."""
+        contents = {side: self.reading.content(side) for side in SIDES} if self.reading else {}
+        shown = {side: each.value if each.form == "value" else each.raw for side, each in contents.items() if each}
+        return {side: value for side, value in shown.items() if value is not None}
 
     @property
     def duration(self) -> int:
@@ -65,15 +84,20 @@ class SpanView:
     @cached_property
     def spend(self) -> Spend | None:
         """What the span adds to the totals."""
-        return None if self.repeats else read_spend(self.after.attributes, "gen_ai.usage.")
+        return self._own_spend if self.entry and self.entry.verdict == "counted" else None
+
+    @property
+    def repeated_spend(self) -> Spend | None:
+        return None if self.spend else self._own_spend
 
     @cached_property
-    def repeated_spend(self) -> Spend | None:
-        return read_spend(self.after.attributes, "gen_ai.aggregated_usage.")
+    def _own_spend(self) -> Spend | None:
+        spend = Spend.of(self.entry) if self.entry else None
+        return spend if spend and (spend.tokens or spend.cost) else None
 
     @property
     def duplicate_of(self) -> str:
-        return self.text("spanform.duplicate_of")
+        return self.entry.duplicate_of.hex() if self.entry else ""
 
     @property
     def repeats(self) -> str | None:
@@ -97,16 +121,12 @@ class SpanView:
 
     @cached_property
     def io(self) -> NormalizedIO:
-        """The forwarded conversation, read back."""
-        forwarded = self.after.attributes
-        io = normalize(
-            forwarded.get("gen_ai.input.messages"),
-            forwarded.get("gen_ai.output.messages"),
-            {"attributes": {"gen_ai.tool.definitions": forwarded.get("gen_ai.tool.definitions")}},
-        )
-        extra = decode(forwarded.get("spanform.input.extra"))
-        io.additional_input = extra if isinstance(extra, dict) else {}
-        return io
+        reading = self.reading
+        if reading is None:
+            return NormalizedIO([], [], {})
+        messages = reading.messages("input") + reading.messages("output")
+        raw: JsonObject = {side: content.raw for side in SIDES if (content := reading.content(side))}
+        return NormalizedIO(messages, reading.tool_definitions, raw, reading.input.extra if reading.input else {})
 
     @cached_property
     def chat(self) -> JsonObject:

@@ -7,9 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from spanform.ledger.spend import Spend, total
 from spanform.view.changes import Change, attribute_changes, event_changes
 from spanform.view.spans import SpanView
-from spanform.view.spend import Spend, total
 from spanform.view.terminal_chat import Story, print_labelled, safe
 from spanform.view.text import count, dollars, duration, excerpt, moment
 from spanform.view.traces import Row, Trace, spend_by_model
@@ -105,10 +105,10 @@ def _explanation(span: SpanView) -> Iterator[tuple[Text, Text]]:
     if source := span.text("spanform.source"):
         joined = f", with {count(span.joined_logs, 'log record')}" if span.joined_logs else ""
         yield Text("read as", "bold"), safe(f"{source} {span.kind}{joined}")
-        yield Text("input link", "bold"), safe(span.input_link or "none")
-        yield Text("output link", "bold"), safe(span.output_link or "none")
+        yield Text("input from", "bold"), safe(span.input_place or "none")
+        yield Text("output from", "bold"), safe(span.output_place or "none")
     else:
-        yield Text("read as", "bold"), Text("not normalized")
+        yield Text("read as", "bold"), Text(f"not normalized: {span.failure}" if span.failure else "not normalized")
     if span.repeats:
         counted = f"on span {span.duplicate_of}" if span.duplicate_of else "on other spans"
         yield Text(span.repeats, "bold"), safe(f"its tokens are counted {counted}")

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from spanform.jsontext import Json, decode, to_text
+from spanform.ledger.spend import Spend, total
 from spanform.view.results import attach_results
 from spanform.view.spans import SpanView
-from spanform.view.spend import Spend, total
 from spanform.view.text import excerpt
 from spanform.view.transcript import Media, Piece, Structured, Turn, pieces, read_turns
 from spanform.write.records.chatml import compact_form

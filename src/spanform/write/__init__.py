@@ -1,1 +1,1 @@
-"""Pure functions of the normalized result. None of them knows a provider format."""
+"""From a GenAiSpan to the attributes of a convention, or to a record. Each writer is a pure function."""

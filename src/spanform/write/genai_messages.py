@@ -1,13 +1,12 @@
 """Messages and tool definitions as the OpenTelemetry GenAI conventions write them."""
 
 from itertools import groupby
-from typing import Final
 
 from spanform.jsontext import JsonObject
 from spanform.model import (
+    FINISH_WORDS,
     Data,
     File,
-    FinishType,
     Message,
     Part,
     Reasoning,
@@ -17,16 +16,6 @@ from spanform.model import (
     ToolResult,
     with_optional,
 )
-
-FINISH_WORDS: Final[dict[FinishType, str]] = {
-    "stop": "stop",
-    "length": "length",
-    "tool-calls": "tool_call",
-    "content-filter": "content_filter",
-    "error": "error",
-    "other": "other",
-    "unknown": "unknown",
-}
 
 
 def to_genai_messages(messages: list[Message]) -> list[JsonObject]:

@@ -3,8 +3,8 @@ import time
 
 from prometheus_client import CollectorRegistry
 
-from spanform.ledger.tally import SpanOrigin, Tally
-from spanform.reading.logs import ContentRecord
+from spanform.ledger.tally import Tally
+from spanform.reading.logs import ContentRecord, SpanOrigin
 from spanform.service.log_join.join import LogJoin
 
 US, THEM = b"us", b"them"

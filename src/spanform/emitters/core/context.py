@@ -8,28 +8,14 @@ from spanform.otlp.span import Span
 class SpanContext:
     """A span's attributes, each decoded at most once. The span itself is never changed."""
 
-    def __init__(self, span: Span, keys: Keys) -> None:
+    def __init__(self, span: Span, attributes: JsonObject, keys: Keys) -> None:
         self.span = span
         self.scope = span.scope.name
-        self.attributes = span.attributes
+        self.attributes = attributes  # the span's, and those that were supplied
         self.keys = keys
-        self.kind = "span"
-        self.supplied: JsonObject = {}  # attributes that the span has only through an event or a user's mapping
-        self.mapped_by: str | None = None  # the user's source that renamed some of them
-        self.copies: list[str] = []  # keys that say nothing more than what is written
-        self.kept_events: list[int] = []  # they say something that is not written
-        self.warnings: list[str] = []
-        self.too_deep = False
+        self.kind = "span"  # known before any place is searched
+        self.too_deep = False  # some JSON text has more levels than the parser follows
         self._decoded: JsonObject = {}
-
-    def supply(self, attributes: JsonObject) -> None:
-        if attributes:
-            self.supplied.update(attributes)
-            self.attributes = self.attributes | attributes
-
-    def warn(self, code: str) -> None:
-        if code not in self.warnings:
-            self.warnings.append(code)
 
     def get(self, key: str) -> Json:
         """The value if it is present: 0 and false are, the empty string is not."""

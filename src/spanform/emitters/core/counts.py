@@ -23,6 +23,7 @@ class Counts:
     lacks_reasoning: bool = False
     is_inclusive: bool = False
     keys: list[str] = field(default_factory=list)  # each goes if it holds no figure that is not written
+    warnings: list[str] = field(default_factory=list)
 
 
 def count(*values: Json) -> int | None:

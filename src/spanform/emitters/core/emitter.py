@@ -1,28 +1,24 @@
-"""What one instrumentation library tells the extraction. Wherever a rank is given, the lower one is asked first."""
+"""What one instrumentation library tells the reader. Its functions return what they find, and leave the span alone."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
+from spanform.emitters.core.places import Copy, Place
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
 
-Holds = Literal[
-    "messages",  # what a model was asked or answered, by definition
-    "instructions",  # a system prompt, apart from the messages
-    "tool",  # a tool's arguments or result
-    "value",  # any value of the application
-    "opaque",  # the same, but it gives way to flattened messages unless it is a conversation itself
-]
 Fact = Literal[
+    "operation",
     "provider",
     "model",  # where the emitter does not say whether it was asked for or answered
     "request_model",
     "response_model",
     "response_id",
+    "api",  # which of a provider's APIs was called, such as `responses`
     "conversation_id",
     "user_id",
     "agent_name",
@@ -31,36 +27,17 @@ Fact = Literal[
     "tool_call_id",
     "cost",
 ]
+FactSource = str | Callable[[SpanContext], Json]  # a key, or a function
+KindRule = Callable[[SpanContext], str | None]
 
 
-@dataclass(slots=True, eq=False)
-class Found:
-    """One copy of a side, and where it lay. Those keys and events go once all that it says is written."""
+class Supplied(NamedTuple):
+    """Attributes that a span has only through its events, or under other names."""
 
-    value: Json  # as it stood on the span
-    keys: list[str]
-    content: Json = None  # what the normalizer should read, if that is not just the decoded value
-    events: list[int] = field(default_factory=list)
-    companions: list[str] = field(default_factory=list)  # keys that only describe it
-    holds: Holds | None = None  # if not what its link holds
-    is_part: bool = False  # `value` is only a piece of its key
-    has_extras: bool = True  # false for an echo of a request or response, whose other fields are not news
-    link: str = ""
-    rank: float = 0
-    emitter: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Link:
-    """A place where content may lie."""
-
-    rank: float
-    name: str
-    holds: Holds
-    input: tuple[str, ...] = ()  # keys in order of preference, or `prefix.*` for those that `find` reads
-    output: tuple[str, ...] = ()
-    find: Callable[[SpanContext, Side], list[Found]] | None = None  # if the keys cannot be taken as they are
-    in_events: bool = False  # it reads only events and log records
+    attributes: JsonObject
+    from_keys: Sequence[str] = ()
+    from_events: Sequence[int] = ()
+    kept_events: Sequence[int] = ()  # they contradict the span, so they stay
 
 
 @dataclass(slots=True)
@@ -72,57 +49,43 @@ class ToolValue:
     extra: JsonObject = field(default_factory=dict)
 
 
-FactSource = str | Callable[[SpanContext], Json]  # a key, or a function
-KindRule = Callable[[SpanContext], str | None]
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Emitter:
     name: str  # the value of `spanform.source`
-    # It is consulted on a span that has one of these, or a key of one of its links. `*` ends a prefix.
+    # It is consulted on a span that has one of these, or a key of one of its places. `*` ends a prefix.
     scopes: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     events: tuple[str, ...] = ()
+    supply: Callable[[SpanContext], Supplied | None] | None = None
     # Content
-    prepare: Callable[[SpanContext], None] | None = None
-    links: tuple[Link, ...] = ()
-    other_content: tuple[str, ...] = ()  # keys that no link reads, but that a content policy must cover
-    repair: Callable[[SpanContext, Found, Conversation], None] | None = None
+    places: tuple[Place, ...] = ()
+    repair: Callable[[SpanContext, Copy, Conversation], None] | None = None  # while the copy is being read
     unwrap_tool: Callable[[SpanContext, Side, Json], ToolValue | None] | None = None
     tool_carriers: tuple[FactSource, ...] = ()  # a key goes once it is read
     # Facts
-    kinds: tuple[tuple[float, KindRule], ...] = ()
+    kinds: tuple[KindRule, ...] = ()
     facts: dict[Fact, Sequence[FactSource]] = field(default_factory=dict)
+    provider_keys: tuple[str, ...] = ()  # they go once the provider is written
+    framework_names: tuple[str, ...] = ()  # what it calls itself where a provider's name belongs
     parameters: Callable[[SpanContext], list[JsonObject]] | None = None
     # Tokens
-    counts: tuple[tuple[float, Callable[[SpanContext], Counts | None]], ...] = ()
-    responses: Callable[[SpanContext], list[Json]] | None = None  # provider responses that are in no link
-    mark_exclusive: Callable[[SpanContext, Counts], None] | None = None
+    counts: Callable[[SpanContext], Counts | None] | None = None
+    usage_keys: tuple[str, ...] = ()  # further copies of the counts. Each goes if it holds no other figure
+    responses: Callable[[SpanContext], list[Json]] | None = None  # provider responses that are in no place
+    mark_exclusive: Callable[[SpanContext, Counts], None] | None = None  # while the counts are being read
     is_wrapper: Callable[[SpanContext], bool] | None = None  # it repeats the tokens of the calls inside it
     repeats_parent: Callable[[SpanContext], bool] | None = None
     traces_the_client: bool = False  # a provider SDK's own span, which yields to any other for the same call
     stream_key: Callable[[SpanContext], str | None] | None = None  # equal on the two spans of one streamed call
+    # For the content policy and the log join, on any span. Keys are globs.
+    other_content: tuple[str, ...] = ()  # keys that no place reads, but that may hold content
+    kind_keys: tuple[str, ...] = ()  # they show that a span is this library's
+    identifier_keys: tuple[str, ...] = ()  # ids, models and counts, which are never redacted
+    name_keys: tuple[str, ...] = ()  # names that the application's author chose
+    setting_keys: tuple[str, ...] = ()
+    loggers: tuple[str, ...] = ()  # how its loggers' names begin. Their ordinary lines quote prompts
+    logging_scopes: tuple[str, ...] = ()  # how the scopes begin that can put a span's content in log records
 
 
 def kind_by(key: str, kinds: dict[str, str]) -> KindRule:
     return lambda context: kinds.get(context.text(key) or "")
-
-
-def found_at(context: SpanContext, keys: Sequence[str]) -> list[Found]:
-    return [Found(value, [key]) for key in keys if (value := context.get(key)) is not None]
-
-
-def messages_at(context: SpanContext, key: str, side: Side) -> list[Found]:
-    """The value of a key that must hold JSON messages. One that a length limit cut counts as absent, and stays."""
-    value = context.get(key)
-    if value is None:
-        return []
-    content = context.json(key)
-    if is_cut_short(value, content):
-        context.warn(f"{side}.truncated_json")
-        return []
-    return [Found(value, [key], content)]
-
-
-def is_cut_short(value: Json, decoded: Json) -> bool:
-    return decoded is value and isinstance(value, str) and value.lstrip().startswith(("[", "{"))

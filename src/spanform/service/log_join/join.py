@@ -13,8 +13,8 @@ from typing import Final
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from spanform.ledger.tally import SpanOrigin, Tally
-from spanform.reading.logs import ContentRecord, JoinedLogs
+from spanform.ledger.tally import Tally
+from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin
 from spanform.service.log_join.repeats import LOGGING_SCOPES, numbered
 from spanform.service.log_join.store import LogStore, Slot
 

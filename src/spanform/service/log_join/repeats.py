@@ -4,21 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Final
 
+from spanform.emitters.precedence import EMITTERS
 from spanform.reading.logs import ContentRecord
 
 # How the scopes begin whose instrumentations can put content in log records. Others are learned from their records.
-LOGGING_SCOPES: Final = (
-    "opentelemetry.instrumentation.openai_v2",
-    "opentelemetry.instrumentation.botocore",
-    "opentelemetry.instrumentation.genai.",
-    "opentelemetry.instrumentation.google_genai",
-    "opentelemetry.util.genai",
-    "@opentelemetry/instrumentation-openai",
-    "gcp.vertex.agent",
-    "semantic_kernel",
-    "agent_framework",
-    "openlit.",
-)
+LOGGING_SCOPES: Final = tuple(prefix for emitter in EMITTERS for prefix in emitter.logging_scopes)
 
 
 def numbered(request_records: Iterable[ContentRecord]) -> Iterator[tuple[ContentRecord, int]]:

@@ -68,8 +68,8 @@ class Preparer:
     def _process(self, signal: Signal, payload: bytes, policies: list[Policy], logs: JoinedLogs) -> Processed:
         try:
             return process(signal, payload, self.settings, policies, logs)
-        except DecodeError:  # one string that is not UTF-8 must not cost the batch
-            return process(signal, parse(signal, payload).SerializeToString(), self.settings, policies, logs)
+        except DecodeError:
+            raise not_protobuf(signal) from None
 
 
 def read_span_keys(body: Body) -> list[bytes]:

@@ -3,7 +3,7 @@
 from spanform.dialects.core.fields import dig
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, count, has_pair, model_name, required_count
+from spanform.usage.counts import ProviderUsage, count, has_pair, model_name, required_count
 
 _CACHE_READ = ("usage", "cache_read_input_tokens")
 _CACHE_WRITE = ("usage", "cache_creation_input_tokens")
@@ -20,7 +20,7 @@ def has_own_counts(response: JsonObject) -> bool:
     )
 
 
-def read(response: JsonObject) -> Reading:
+def read(response: JsonObject) -> ProviderUsage:
     response = _unnested(response)
     uncached = required_count(response, "usage", "input_tokens")
     cache_read, cache_write = count(response, *_CACHE_READ), count(response, *_CACHE_WRITE)
@@ -35,7 +35,7 @@ def read(response: JsonObject) -> Reading:
         operation="chat",
         source="anthropic",
     )
-    return Reading(usage, (uncached, usage.output_tokens))
+    return ProviderUsage(usage, (uncached, usage.output_tokens))
 
 
 def _unnested(response: JsonObject) -> JsonObject:

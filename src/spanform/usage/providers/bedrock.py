@@ -3,14 +3,14 @@
 from spanform.dialects.core.fields import dig
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, count, model_name, required_count
+from spanform.usage.counts import ProviderUsage, count, model_name, required_count
 
 
 def has_counts(response: JsonObject) -> bool:
     return dig(response, "usage", "inputTokens") is not None and dig(response, "usage", "outputTokens") is not None
 
 
-def read(response: JsonObject) -> Reading:
+def read(response: JsonObject) -> ProviderUsage:
     uncached = required_count(response, "usage", "inputTokens")
     cache_read = count(response, "usage", "cacheReadInputTokens")
     cache_write = count(response, "usage", "cacheWriteInputTokens")
@@ -24,4 +24,4 @@ def read(response: JsonObject) -> Reading:
         operation="chat",
         source="bedrock",
     )
-    return Reading(usage, (uncached, usage.output_tokens))
+    return ProviderUsage(usage, (uncached, usage.output_tokens))

@@ -2,7 +2,7 @@
 
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, count, model_name
+from spanform.usage.counts import ProviderUsage, count, model_name
 from spanform.usage.errors import InvalidCountError
 
 
@@ -10,7 +10,7 @@ def has_metadata(response: JsonObject) -> bool:
     return isinstance(response.get("usageMetadata"), dict) or isinstance(response.get("usage_metadata"), dict)
 
 
-def read(response: JsonObject) -> Reading:
+def read(response: JsonObject) -> ProviderUsage:
     metadata = "usageMetadata" if isinstance(response.get("usageMetadata"), dict) else "usage_metadata"
 
     def either(api_name: str, python_sdk_name: str) -> int | None:
@@ -35,4 +35,4 @@ def read(response: JsonObject) -> Reading:
         operation="chat",
         source="gemini",
     )
-    return Reading(usage, (prompt, candidates))
+    return ProviderUsage(usage, (prompt, candidates))

@@ -3,7 +3,7 @@
 from spanform.dialects.core.fields import dig
 from spanform.jsontext import JsonObject
 from spanform.model import Usage
-from spanform.usage.counts import Reading, count, has_pair, model_name, required_count
+from spanform.usage.counts import ProviderUsage, count, has_pair, model_name, required_count
 
 
 def is_response(response: JsonObject) -> bool:
@@ -18,15 +18,15 @@ def has_chat_counts(response: JsonObject) -> bool:
     return _has_either(response, "prompt_tokens", "completion_tokens")
 
 
-def read(response: JsonObject) -> Reading:
+def read(response: JsonObject) -> ProviderUsage:
     return read_chat(response) if has_chat_counts(response) else read_response(response)
 
 
-def read_chat(response: JsonObject) -> Reading:
+def read_chat(response: JsonObject) -> ProviderUsage:
     return _read(response, "prompt_tokens", "completion_tokens")
 
 
-def read_response(response: JsonObject) -> Reading:
+def read_response(response: JsonObject) -> ProviderUsage:
     return _read(response, "input_tokens", "output_tokens")
 
 
@@ -34,7 +34,7 @@ def _has_either(response: JsonObject, first: str, second: str) -> bool:
     return dig(response, "usage", first) is not None or dig(response, "usage", second) is not None
 
 
-def _read(response: JsonObject, input_key: str, output_key: str) -> Reading:
+def _read(response: JsonObject, input_key: str, output_key: str) -> ProviderUsage:
     embeddings = response.get("object") == "list"
     usage = Usage(
         input_tokens=required_count(response, "usage", input_key),
@@ -47,4 +47,4 @@ def _read(response: JsonObject, input_key: str, output_key: str) -> Reading:
         operation="embeddings" if embeddings else "chat",
         source="openai",
     )
-    return Reading(usage, (usage.input_tokens, usage.output_tokens))
+    return ProviderUsage(usage, (usage.input_tokens, usage.output_tokens))

@@ -1,0 +1,101 @@
+"""A span, read. Every output is a function of this value, and nothing changes it or what it holds."""
+
+from dataclasses import dataclass, field
+from typing import Final, Literal, NamedTuple
+
+from spanform.jsontext import Json, JsonObject
+from spanform.model import FinishReason, Message, Side, ToolDefinition, Usage
+from spanform.otlp.span import Span
+
+SIDES: Final[tuple[Side, Side]] = ("input", "output")
+MODEL_CALLS: Final = ("generation", "embedding")  # the kinds of span that a provider bills
+
+# Whose tokens a span's are: its own, those of the calls inside it, or those of another span for the same call.
+Verdict = Literal["counted", "rollup", "duplicate", "discounted"]
+
+
+@dataclass(slots=True)
+class Facts:
+    operation: str | None = None
+    provider: str | None = None
+    request_model: str | None = None
+    response_model: str | None = None
+    response_id: str | None = None
+    conversation_id: str | None = None
+    user_id: str | None = None
+    agent_name: str | None = None
+    tool_name: str | None = None
+    tool_call_id: str | None = None
+
+    @property
+    def model(self) -> str | None:
+        return self.response_model or self.request_model
+
+
+@dataclass(slots=True)
+class Content:
+    """The input or the output."""
+
+    # A conversation; a tool's or a retrieval's value; or the application's own state, which stays where it is.
+    form: Literal["messages", "value", "state"]
+    place: str  # the name of the place that won
+    raw: Json  # as it stood there
+    raw_keys: list[str]  # the attributes that `raw` holds whole
+    decoded: Json  # the same without its JSON encoding
+    messages: list[Message] = field(default_factory=list)
+    value: Json = None
+    rest: JsonObject = field(default_factory=dict)  # the top-level fields beside the messages, such as `temperature`
+    extra: JsonObject = field(default_factory=dict)  # those of all consumed copies that have no standard name
+    instructions: tuple[list[Json], list[str]] | None = None  # a system prompt that lay apart, and its keys
+
+
+class Consumed(NamedTuple):
+    """The attributes, and the positions of the events, that say nothing beyond the reading; each with its rule."""
+
+    keys: dict[str, str]
+    events: dict[int, str]
+
+
+class CallSigns(NamedTuple):
+    """What the span itself says about whose tokens it has."""
+
+    is_wrapper: bool = False  # of the calls inside it
+    duplicate_of: bytes = b""
+    traces_the_client: bool = False  # a provider SDK's own span
+    stream_key: str | None = None  # equal on the two spans of one streamed call
+    earlier_verdict: Verdict | None = None  # on a span that spanform has written
+
+
+class GenAiSpan(NamedTuple):
+    span: Span  # as it came
+    is_genai: bool  # false if it only looked like one. Then only its content and tools have been read
+    kind: str  # `generation`, `embedding`, `tool`, `retriever`, `agent`, `chain`, …, or just `span`
+    source: str  # the emitter family
+    facts: Facts
+    parameters: JsonObject  # by attribute name
+    input: Content | None
+    output: Content | None
+    tool_definitions: list[ToolDefinition]
+    finish_reasons: list[FinishReason]
+    usage: Usage | None
+    stated_cost: float | None  # by the emitter, in US dollars
+    signs: CallSigns
+    supplied: JsonObject  # attributes that it had only in its events, or under names that the user mapped
+    consumed: Consumed
+    warnings: list[str]
+    lacks_content: bool  # a model call that log records could still complete
+
+    @property
+    def is_model_call(self) -> bool:
+        return self.kind in MODEL_CALLS
+
+    @property
+    def is_normalized(self) -> bool:
+        return self.signs.earlier_verdict is not None
+
+    def content(self, side: Side) -> Content | None:
+        return self.input if side == "input" else self.output
+
+    def messages(self, side: Side) -> list[Message]:
+        content = self.input if side == "input" else self.output
+        return content.messages if content else []

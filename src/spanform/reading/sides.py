@@ -1,0 +1,110 @@
+"""The input or the output: a conversation, a tool's or a retrieval's value, or the application's own state."""
+
+from dataclasses import dataclass
+
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.places import Copy
+from spanform.genai_span import Content
+from spanform.jsontext import JsonObject
+from spanform.model import Message, Side, Text
+from spanform.reading.chain import MergedCopies, content_of, find_copies, merge_copies
+from spanform.reading.notes import Notes
+from spanform.reading.registry import Profile
+from spanform.reading.retrieval import read_retrieval_value
+from spanform.reading.tool_spans import MergedValues, read_tool_value
+
+
+@dataclass(slots=True)
+class OpenSide:
+    """A side while the rest of the span is read. It has at most one of `chat` and `value`."""
+
+    side: Side
+    copies: list[Copy]
+    chat: MergedCopies | None = None
+    value: MergedValues | None = None
+    state: Copy | None = None
+
+    @property
+    def messages(self) -> list[Message]:
+        return self.chat.conversation.messages if self.chat else []
+
+    @property
+    def winner(self) -> Copy | None:
+        return self.chat.winner if self.chat else self.value.winner if self.value else None
+
+    @property
+    def extra(self) -> JsonObject:
+        """The top-level fields of the copies that are consumed."""
+        return self.value.tool.extra if self.value else self.chat.extra if self.chat and self.messages else {}
+
+
+def open_side(context: SpanContext, profile: Profile, side: Side, notes: Notes) -> OpenSide:
+    opened = OpenSide(side, find_copies(context, profile, side, notes))
+    copies = opened.copies
+    if not copies:
+        return opened
+    if context.kind == "tool":
+        opened.value = read_tool_value(context, profile, copies, side)
+    elif context.kind == "retriever":
+        opened.value = read_retrieval_value(context, copies, side)
+    elif context.kind != "embedding" and (spoken := [copy for copy in copies if copy.kind != "tool"]):
+        merged = merge_copies(context, profile, spoken, side, notes)
+        if merged and _is_conversation(merged, context.kind, notes):
+            opened.chat = merged
+        elif merged:
+            opened.state = merged.winner
+        return opened
+    if opened.value is None:
+        opened.state = copies[0]
+    return opened
+
+
+def _is_conversation(merged: MergedCopies, kind: str, notes: Notes) -> bool:
+    if merged.winner.kind == "instructions" and "input.truncated_json" in notes.warnings:
+        return False  # the system prompt alone would pass for the whole input
+    if kind == "generation" or merged.conversation.is_chat or merged.winner.kind == "messages":
+        return True
+    return kind == "agent" and all(
+        message.metadata is None and all(isinstance(part, Text) for part in message.parts)
+        for message in merged.conversation.messages
+    )
+
+
+def close_side(
+    context: SpanContext, opened: OpenSide, other: OpenSide, extra: JsonObject, notes: Notes
+) -> Content | None:
+    """`extra` is what is left of the side's, once the fields with standard names are out."""
+    winner, chat = opened.winner or opened.state, opened.chat
+    absorbed = _absorbed(opened)
+    for copy in opened.copies:
+        if copy in absorbed:
+            notes.consume(copy.place, copy.keys + copy.companions, copy.events)
+        else:
+            notes.keep(copy.keys, copy.events)
+    if winner is None:
+        return None
+
+    content = Content("state", winner.place, winner.value, _keys_held(winner, other), content_of(context, winner))
+    content.extra = extra
+    if opened.value:
+        content.form, content.value = "value", opened.value.tool.value
+    elif chat:
+        content.form, content.messages, content.rest = "messages", opened.messages, chat.conversation.rest
+        if chat.differs and content.messages:
+            notes.warn(f"{opened.side}.copy_differs")
+        for copy in absorbed:
+            if copy.kind == "instructions" and winner.kind == "messages" and content.instructions is None:
+                content.instructions = (copy.value, copy.keys)
+    return content
+
+
+def _absorbed(opened: OpenSide) -> list[Copy]:
+    return opened.value.absorbed if opened.value else opened.chat.absorbed if opened.chat and opened.messages else []
+
+
+def _keys_held(winner: Copy, other: OpenSide) -> list[str]:
+    """One key can hold both sides, of which the other may have lost."""
+    for copy in other.copies:
+        if copy.keys == winner.keys and copy is not (other.winner or other.state) and copy not in _absorbed(other):
+            return []
+    return [] if winner.is_part else winner.keys
