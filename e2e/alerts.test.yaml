@@ -10,6 +10,10 @@ tests:
       - {series: 'spanform_requests_total{instance="a",outcome="accepted"}', values: 0+100x120}
       - {series: 'spanform_requests_total{instance="a",outcome="overloaded"}', values: 0+1x120}
       - {series: 'spanform_export_failures_total{exporter="x",reason="unavailable"}', values: 3x120}
+      - {series: 'spanform_export_shortenings_total{exporter="x"}', values: 2x120}
+      - {series: 'spanform_queue_stalled_seconds{exporter="x"}', values: 0x115 0+60x4}
+      - {series: 'spanform_queue_repairs_total{exporter="x",reason="damaged"}', values: 1x120}
+      - {series: spanform_queue_orphaned_files, values: 0x120}
       - {series: 'spanform_queue_size_bytes{exporter="x"}', values: 10x120}
       - {series: 'spanform_queue_capacity_bytes{exporter="x"}', values: 100x120}
       - {series: 'spanform_workers{instance="a"}', values: 2x120}
@@ -32,6 +36,11 @@ tests:
       - {series: 'spanform_requests_total{instance="a",outcome="accepted"}', values: 0+100x120}
       - {series: 'spanform_requests_total{instance="a",outcome="overloaded"}', values: 0+10x120}
       - {series: 'spanform_export_failures_total{exporter="x",reason="unavailable"}', values: 0+1x120}
+      - {series: 'spanform_export_shortenings_total{exporter="x"}', values: 0x100 1x19}
+      - {series: 'spanform_queue_stalled_seconds{exporter="x"}', values: 0x100 0+60x19}
+      - {series: 'spanform_queue_repairs_total{exporter="running",reason="deleted"}', values: 0x100 1x19}
+      - {series: 'spanform_queue_repairs_total{exporter="starting",reason="damaged"}', values: _x115 1x5}
+      - {series: spanform_queue_orphaned_files, values: 1x120}
       - {series: 'spanform_queue_size_bytes{exporter="x"}', values: 90x120}
       - {series: 'spanform_queue_capacity_bytes{exporter="x"}', values: 100x120}
       - {series: 'spanform_workers{instance="a"}', values: 2x120}
@@ -50,6 +59,10 @@ tests:
           - {labels: '{alertname="SpanformRefusingRequests"}', value: 1}
           - {labels: '{alertname="SpanformExportFailing"}', value: 1}
           - {labels: '{alertname="SpanformQueueFilling"}', value: 1}
+          - {labels: '{alertname="SpanformQueueStalled"}', value: 1}
+          - {labels: '{alertname="SpanformQueueRepaired"}', value: 2}
+          - {labels: '{alertname="SpanformQueueOrphaned"}', value: 1}
+          - {labels: '{alertname="SpanformShorteningSpans"}', value: 1}
           - {labels: '{alertname="SpanformWorkersSaturated"}', value: 1}
           - {labels: '{alertname="SpanformWorkersRestarting"}', value: 1}
           - {labels: '{alertname="SpanformNormalizationFailing"}', value: 1}

@@ -44,6 +44,33 @@ groups:
         annotations:
           summary: The disk queue of {{ $labels.exporter }} is {{ $value | humanizePercentage }} full.
 
+      - alert: SpanformQueueStalled
+        expr: spanform_queue_stalled_seconds > 600
+        labels: {severity: critical}
+        annotations:
+          summary: A request in the queue of {{ $labels.exporter }} has been failing for {{ $value | humanizeDuration }}.
+
+      - alert: SpanformQueueRepaired
+        # A repair at the start comes before the first scrape, which increase() cannot see.
+        expr: |
+          increase(spanform_queue_repairs_total[1h]) > 0
+          or spanform_queue_repairs_total > 0 unless spanform_queue_repairs_total offset 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The queue file of {{ $labels.exporter }} was {{ $labels.reason }}. Check the volume.
+
+      - alert: SpanformQueueOrphaned
+        expr: spanform_queue_orphaned_files > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has queued requests that no exporter will deliver. Its log says what to do."
+
+      - alert: SpanformShorteningSpans
+        expr: sum by (exporter) (increase(spanform_export_shortenings_total[1h])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: Spans are too large for {{ $labels.exporter }}, and arrive with less content.
+
       - alert: SpanformWorkersSaturated
         expr: avg_over_time(spanform_workers_busy[10m]) / spanform_workers > 0.9
         for: 10m

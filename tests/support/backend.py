@@ -35,6 +35,10 @@ class Reply:
     def unavailable(cls, retry_after=None):
         return cls(grpc.StatusCode.UNAVAILABLE, 503, retry_after)
 
+    @classmethod
+    def sign_in_page(cls):
+        return cls(body=b"<!DOCTYPE html>\n<title>Sign in</title>", headers={"Content-Type": "text/html"})
+
 
 class Backend:
     """`respond(received)` may block, and returns a Reply, or None for success. It can be replaced at any time.
@@ -101,7 +105,7 @@ class Backend:
     def _answer(self, received):
         self.attempts.append(received)
         reply = self.respond(received) or Reply()
-        if reply.code == grpc.StatusCode.OK and reply.status < 300:
+        if reply.code == grpc.StatusCode.OK and reply.status < 300 and reply != Reply.sign_in_page():
             self.accepted.append(received)
         return reply
 

@@ -142,6 +142,11 @@ class Service:
         method = self._channel.unary_unary(f"/{service.name}/Export", response_deserializer=service.response.FromString)
         return method(request if is_bytes else request.SerializeToString(), timeout=timeout, **options)
 
+    def start_export(self, request):
+        """Send a message over gRPC without waiting. Returns the call, which can be cancelled."""
+        method = self._channel.unary_unary(f"/{SERVICES[signal_of(request)].name}/Export")
+        return method.future(request.SerializeToString(), timeout=30)
+
     def post(self, request, path=None, headers=None, method="POST"):
         """Send a message, or bytes, over HTTP. The content type defaults to protobuf."""
         if hasattr(request, "SerializeToString"):

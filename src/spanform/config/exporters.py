@@ -3,7 +3,7 @@
 from typing import Annotated, Final, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, field_validator, model_validator
 
 from spanform.config.base import MIB, Duration, FilePath, Section, Size, error_at
 from spanform.config.collector import EXPORTER_HINTS
@@ -64,6 +64,8 @@ class OtlpExporterConfig(ExporterConfig):
     forward_headers: tuple[HeaderName, ...] = ()
     """Incoming headers to pass on. They win over `headers`."""
     tls: ClientTls = ClientTls()
+    timeout: _Interval | None = None
+    """For each attempt. Unset means 30 s, or less if the sender would [not wait so long](delivery.md#timeouts)."""
 
 
 def _grpc_target(endpoint: str) -> tuple[str, Address]:
@@ -78,8 +80,6 @@ class GrpcExporterConfig(OtlpExporterConfig):
     """`host:port`. TLS is on unless `tls.insecure` is set or the scheme is `grpc://` or `http://`."""
     compression: Literal["none", "gzip"] = "none"
     """gRPC compresses in the front process, where it limits throughput."""
-    timeout: _Interval = 5.0
-    """For each attempt."""
 
     @property
     def address(self) -> Address:
@@ -135,8 +135,6 @@ class HttpExporterConfig(OtlpExporterConfig):
     """The form of the body."""
     compression: Literal["none", "gzip"] = "gzip"
     """Done in the workers."""
-    timeout: _Interval = 30.0
-    """For each attempt."""
 
     @property
     def urls(self) -> dict[Signal, str]:
@@ -164,11 +162,29 @@ class HttpExporterConfig(OtlpExporterConfig):
         return self
 
 
+class Rotation(Section):
+    max_megabytes: int = Field(default=100, gt=0)
+    """The size in MiB at which the file becomes a backup, with the time in its name."""
+    max_backups: int = Field(default=100, ge=0)
+    """Older backups than this many are deleted. `0` keeps all."""
+    max_days: int = Field(default=0, ge=0)
+    """Backups older than this are deleted at the next rotation. `0` keeps all."""
+    localtime: bool = False
+    """Name backups by local time instead of UTC."""
+
+
 class FileExporterConfig(ExporterConfig):
     path: FilePath
     """Requests are appended to this file as OTLP/JSON, one on each line."""
     format: Literal["json"] = "json"
     """The only format."""
+    rotation: Rotation | None = None
+    """Without this section the file grows without limit."""
+
+    @field_validator("rotation", mode="before")
+    @classmethod
+    def _bare_key_is_not_off(cls, value: object) -> object:
+        return {} if value is None else value
 
 
 EXPORTER_TYPES: Final[dict[str, type[ExporterConfig]]] = {

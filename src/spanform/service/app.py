@@ -15,6 +15,7 @@ from spanform.config.network import Address
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.service import log
 from spanform.service.admin.routes import admin_app
+from spanform.service.delivery.queue.directory import report_orphans
 from spanform.service.delivery.route import Route
 from spanform.service.listener import Listener
 from spanform.service.memory import settle_memory
@@ -39,8 +40,9 @@ async def serve(config: Config) -> None:
         running.callback(workers.close)
         routes = []
         for name, exporter in (config.exporters or {"console": ExporterConfig(signals=("traces",))}).items():
-            routes.append(Route(name, exporter, config.policy(exporter), workers.call, metrics))
+            routes.append(Route(name, exporter, config.policy(exporter), workers.call, metrics, config.core_settings()))
             running.push_async_callback(routes[-1].aclose)
+        report_orphans(config.exporters, metrics)
         addresses = {name: listener.address for name, listener in listeners.items()}
         admin_routes = admin_app(metrics.registry, lambda: ready)
         observer = _add_live_page(admin_routes, config, addresses) if config.ui.enabled else None

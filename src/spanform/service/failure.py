@@ -23,4 +23,14 @@ class Failure(Exception):
 
     @property
     def permanent(self) -> bool:
+        """Whether OTLP tells a sender not to try again."""
         return self.reason in _PERMANENT
+
+    @property
+    def blames_data(self) -> bool:
+        """Whether the fault is in the data itself. Any other, such as a wrong key or path, somebody can repair."""
+        return self.reason in ("invalid", "too_large")
+
+
+class NoAnswer(Failure):
+    """An attempt ran out of time, so the backend may have the data after all."""

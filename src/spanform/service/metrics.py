@@ -45,9 +45,19 @@ class Metrics:
 
         self.export_failures = self._counter("export_failures", "Failed attempts to export.", "exporter", "reason")
         self.export_splits = self._counter("export_splits", "Requests halved for a backend's size limit.", "exporter")
+        self.export_shortenings = self._counter(
+            "export_shortenings", "Spans or log records shortened for a backend's size limit.", "exporter"
+        )
         self.queue_requests = self._gauge("queue_requests", "Requests in a disk queue.", "exporter")
         self.queue_size = self._gauge("queue_size_bytes", "Bytes of requests in a disk queue.", "exporter")
         self.queue_capacity = self._gauge("queue_capacity_bytes", "A disk queue's max_size.", "exporter")
+        self.queue_stalled = self._gauge(
+            "queue_stalled_seconds", "The longest that a request in a disk queue has been failing.", "exporter"
+        )
+        self.queue_repairs = self._counter(
+            "queue_repairs", "Times that a queue's file was written again.", "exporter", "reason"
+        )
+        self.queue_orphans = self._gauge("queue_orphaned_files", "Queue files with requests, but with no exporter.")
 
         self.workers = self._gauge("workers", "Worker processes that are ready.")
         self.workers_busy = self._gauge("workers_busy", "Worker processes that have a job.")

@@ -11,9 +11,9 @@ from spanform.config.base import MIB
 from spanform.otlp.signals import REQUEST_TYPES, Signal
 from spanform.reading.logs import JoinedLogs
 from spanform.service.admission import Budget, Ticket, overloaded
+from spanform.service.delivery.deadline import Deadline
 from spanform.service.delivery.fanout import Shipment, fan_out
 from spanform.service.delivery.route import Route
-from spanform.service.delivery.sender import Deadline
 from spanform.service.encoding import PROTOBUF
 from spanform.service.exporters.base import Batch, Headers, Rejection
 from spanform.service.failure import Failure
@@ -66,6 +66,7 @@ class Relay:
     async def forward(self, body: Body, caller: Caller, ticket: Ticket, deadline: Deadline) -> Rejection | None:
         """Returns when the request may be acknowledged, with the partial success to report. Raises Failure."""
         signal, routes = body.signal, self._routes[body.signal]
+        policies = [route.policy for route in routes]
         if signal == "traces":
             prepared, logs = await self._prepare_with_logs(body, caller.tenant, deadline)
         else:
@@ -73,10 +74,10 @@ class Relay:
             self._join.add(caller.tenant, prepared.content_records)
 
         shipments = []
-        for route, (data, items) in zip(routes, prepared.outputs, strict=True):
+        for route, policy, (data, items) in zip(routes, policies, prepared.outputs, strict=True):
             if items:
                 headers = {name: caller.headers[name] for name in route.forward_headers if name in caller.headers}
-                batch = Batch(signal, body.data if data is None else data, route.encoding, items, headers)
+                batch = Batch(signal, body.data if data is None else data, route.encoding, items, headers, policy)
                 shipments.append(Shipment(route, batch))
         try:
             if routes and prepared.items and not (prepared.enriched or shipments):

@@ -13,8 +13,8 @@ from spanform.config.exporters import ExporterConfig
 from spanform.files.requests import BadLine, FileRequest, read_requests
 from spanform.otlp.signals import Signal, count_items
 from spanform.policy import Policy
+from spanform.service.delivery.deadline import Deadline
 from spanform.service.delivery.route import Route
-from spanform.service.delivery.sender import Deadline
 from spanform.service.encoding import PROTOBUF
 from spanform.service.exporters.base import Batch
 from spanform.service.failure import Failure

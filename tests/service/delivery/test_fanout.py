@@ -36,10 +36,11 @@ def dropped(service, **labels):
     return service.metric("spanform_spans_dropped_total", **labels)
 
 
-def test_a_permanent_error_is_returned_only_if_nobody_accepted(primary, secondary):
+def test_a_permanent_error_is_a_partial_success_if_another_exporter_accepted(primary, secondary):
     with serving(primary, secondary, second=ONCE) as service:
         secondary.respond = lambda _: INVALID
-        assert not service.export(request_of(3)).HasField("partial_success")
+        told = service.export(request_of(3)).partial_success
+        assert (told.rejected_spans, told.error_message) == (3, "otlp_http/secondary: the backend answered HTTP 400")
         assert dropped(service, exporter="otlp_http/secondary", reason="invalid") == 3
 
         primary.respond = lambda _: INVALID

@@ -1,5 +1,6 @@
 """How a backend's answers are read, and what the sender hears of them."""
 
+import base64
 import email.utils
 import json
 import time
@@ -10,20 +11,25 @@ from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
 from grpc import StatusCode
 
-from spanform.otlp.signals import REQUEST_TYPES
+from spanform.otlp.values import attributes
 from spanform.service.protocol import partial_success
+from tests.support.delivery import LOGS, QUICK, chat_of
 from tests.support.service import Backend, Reply, Service, request_of
 
 SIZE_LIMIT = 100_000
-LOGS = REQUEST_TYPES["logs"](resource_logs=[{"scope_logs": [{"log_records": [{}, {}]}]}])
 
 RETRYABLE = {
     "grpc": [
         *(Reply(StatusCode[name]) for name in ("CANCELLED", "DEADLINE_EXCEEDED", "ABORTED", "OUT_OF_RANGE")),
         *(Reply(StatusCode[name]) for name in ("UNAVAILABLE", "DATA_LOSS")),
         Reply(StatusCode.RESOURCE_EXHAUSTED, retry_after=0),
+        Reply(StatusCode.RESOURCE_EXHAUSTED),
     ],
-    "http": [Reply(status=status) for status in (429, 502, 503, 504)],
+    "http": [
+        *(Reply(status=status) for status in (429, 502, 503, 504)),
+        Reply(status=503, body=b"x" * 5_000_000),
+        Reply.sign_in_page(),
+    ],
 }
 # The backend's answer as a gRPC code and as an HTTP status, then ours.
 PERMANENT = [
@@ -46,7 +52,7 @@ def transport(request):
 @pytest.fixture(scope="module")
 def running(transport):
     with Backend(max_size=SIZE_LIMIT) as backend:
-        exporter = {"endpoint": getattr(backend, f"{transport}_url"), "retry_on_failure": {"max_interval": "100ms"}}
+        exporter = {"endpoint": getattr(backend, f"{transport}_url"), "retry_on_failure": QUICK}
         with Service(config={"exporters": {f"otlp_{transport}": exporter}}) as service:
             yield service, backend
 
@@ -73,7 +79,8 @@ def test_retryable_answers_are_retried(service, backend, transport):
 
 @pytest.mark.parametrize(("code", "status", "our_code", "our_status"), PERMANENT)
 def test_permanent_answers_are_passed_upstream(service, backend, code, status, our_code, our_status):
-    backend.respond = lambda _: Reply(code, status, headers={"Location": "/elsewhere/v1/traces"})
+    details = b"message larger than max" if status == 413 else b""
+    backend.respond = lambda _: Reply(code, status, body=details, headers={"Location": "/elsewhere/v1/traces"})
     with pytest.raises(grpc.RpcError) as raised:
         service.export(request_of(1))
     reply = service.post(request_of(1))
@@ -130,12 +137,32 @@ def test_a_request_past_the_backends_limit_is_split(service, backend):
     }
 
 
-def test_only_a_span_that_is_too_large_by_itself_is_lost(service, backend):
+def test_only_a_span_that_is_too_large_and_cannot_be_shortened_is_lost(service, backend):
     request = request_of(5)
     request.resource_spans[0].scope_spans[0].spans[2].name = "x" * SIZE_LIMIT
     assert service.export(request).partial_success.rejected_spans == 1
     assert [int.from_bytes(span.span_id) for span in backend.spans()] == [1, 2, 4, 5]
     assert service.metric("spanform_spans_dropped_total", reason="too_large") == 1
+
+
+def test_a_span_whose_image_is_too_large_arrives_with_its_digest_its_text_and_its_tokens(service, backend):
+    image = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 16_000).decode()
+    question = "What is in this picture? " * 1000
+    request = chat_of(question, {"type": "blob", "modality": "image", "mime_type": "image/png", "content": image})
+    assert not service.export(request).HasField("partial_success")
+    found = attributes(backend.spans()[0].attributes)
+    text, picture = json.loads(found["gen_ai.input.messages"])[0]["parts"]
+    assert (text["content"], picture["size"], found["gen_ai.usage.input_tokens"]) == (question, 4_096_008, 1200)
+    assert "content.media_replaced" in found["spanform.warnings"]
+
+
+def test_a_span_whose_text_is_too_large_arrives_with_as_much_as_fits(service, backend):
+    before = service.metric("spanform_export_shortenings_total")
+    assert not service.export(chat_of("A long story. " * 50_000)).HasField("partial_success")
+    found = attributes(backend.spans()[0].attributes)
+    assert SIZE_LIMIT / 3 < len(json.loads(found["gen_ai.input.messages"])[0]["parts"][0]["content"]) < SIZE_LIMIT
+    assert "content.truncated" in found["spanform.warnings"]
+    assert service.metric("spanform_export_shortenings_total") > before
 
 
 def test_logs_are_acknowledged_when_the_backend_takes_only_traces(service, backend):

@@ -1,12 +1,11 @@
 """One request to several exporters, in the order that makes the fewest duplicates if it has to be refused."""
 
 import asyncio
-from collections.abc import Awaitable
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from spanform.service.delivery.deadline import Deadline
 from spanform.service.delivery.route import Route
-from spanform.service.delivery.sender import Deadline
 from spanform.service.exporters.base import Batch, Rejection
 from spanform.service.failure import Failure
 
@@ -16,61 +15,71 @@ class Shipment(NamedTuple):
     batch: Batch
 
 
+class _Receipt(NamedTuple):
+    route: Route
+    batch: Batch
+    rejections: list[Rejection]
+
+    @property
+    def was_accepted(self) -> bool:
+        """Whether the exporter took the batch, or a part of it."""
+        return sum(r.items for r in self.rejections if r.reason != "partial_success") < self.batch.items
+
+    @property
+    def summary(self) -> Rejection:
+        first = self.rejections[0]
+        message = first.message if first.reason == "partial_success" else f"{self.route.name}: {first.message}"
+        return Rejection(sum(rejection.items for rejection in self.rejections), first.reason, message)
+
+
 async def fan_out(shipments: list[Shipment], deadline: Deadline) -> Rejection | None:
     """Returns when the request may be acknowledged, with the partial success to report. Raises Failure."""
-    direct = [s for s in shipments if s.route.required and not s.route.queue]
-    queued = [s for s in shipments if s.route.required and s.route.queue]
-    optional = [s for s in shipments if not s.route.required]
+    if len(shipments) == 1 and shipments[0].route.required and not shipments[0].route.queue:
+        route, batch = shipments[0]  # the usual case, at a fraction of the cost
+        rejections = await route.deliver(batch, deadline)
+        return await _conclude([_Receipt(route, batch, rejections)], [], deadline) if rejections else None
 
+    queued = [s for s in shipments if s.route.required and s.route.queue]
     with ExitStack() as room:
         for route, batch in queued:
             room.enter_context(route.reserve(batch))
-        results = await _all([route.deliver(batch, deadline) for route, batch in direct])
-        if queued:
-            results += await _all([route.deliver(batch, deadline) for route, batch in queued])
-
-    tried = direct + queued
-    if any(results) and not _accepted(tried, results):
-        # Whether the sender hears of the error now depends on the optional exporters, so they are awaited.
-        results += await _all([route.try_to_deliver(batch, deadline) for route, batch in optional])
-        tried, optional = tried + optional, []
-    report = _report(tried, results) if any(results) else None
-    for route, batch in optional:
-        await route.hand_over(batch)
-    for (route, batch), rejections in zip(tried, results, strict=True):
-        route.count_drops(batch.signal, rejections)
-    return report
+        receipts = await _deliver([s for s in shipments if s.route.required and not s.route.queue], deadline)
+        receipts += await _deliver(queued, deadline)
+    return await _conclude(receipts, [s for s in shipments if not s.route.required], deadline)
 
 
-async def _all(deliveries: list[Awaitable[list[Rejection]]]) -> list[list[Rejection]]:
-    if len(deliveries) == 1:  # the usual case needs no task
-        return [await deliveries[0]]
-    results = []
-    for result in await asyncio.gather(*deliveries, return_exceptions=True):
+async def _deliver(shipments: list[Shipment], deadline: Deadline) -> list[_Receipt]:
+    if len(shipments) <= 1:  # this needs no task
+        return [_Receipt(route, batch, await route.deliver(batch, deadline)) for route, batch in shipments]
+    results = await asyncio.gather(*(s.route.deliver(s.batch, deadline) for s in shipments), return_exceptions=True)
+    receipts = []
+    for shipment, result in zip(shipments, results, strict=True):
         if isinstance(result, BaseException):
             raise result
-        results.append(result)
-    return results
+        receipts.append(_Receipt(*shipment, result))
+    return receipts
 
 
-def _accepted(tried: list[Shipment], results: list[list[Rejection]]) -> list[list[Rejection]]:
-    """The results of the exporters that took the batch, or a part of it."""
-    return [
-        rejections
-        for (_, batch), rejections in zip(tried, results, strict=True)
-        if sum(r.items for r in rejections if r.reason != "partial_success") < batch.items
-    ]
+async def _conclude(receipts: list[_Receipt], optional: list[Shipment], deadline: Deadline) -> Rejection | None:
+    """The sender hears the worst that a required exporter did, and as an error if no exporter accepted anything."""
+    summaries = [receipt.summary for receipt in receipts if receipt.rejections]
+    if summaries and not any(receipt.was_accepted for receipt in receipts):
+        # Whether this is an error now depends on the optional exporters, so they are awaited.
+        results = await asyncio.gather(*(route.try_to_deliver(batch, deadline) for route, batch in optional))
+        receipts += [_Receipt(*shipment, result) for shipment, result in zip(optional, results, strict=True)]
+        optional = []
+        if not any(receipt.was_accepted for receipt in receipts):
+            _refuse(receipts[0])
+    for route, batch in optional:
+        await route.hand_over(batch)
+    for route, batch, rejections in receipts:
+        route.count_drops(batch, rejections)
+    return max(summaries, default=None)
 
 
-def _report(tried: list[Shipment], results: list[list[Rejection]]) -> Rejection | None:
-    """The worst partial success among the exporters that accepted. If none did, the first one's error is raised."""
-    if accepted := _accepted(tried, results):
-        totals = [found[0]._replace(items=sum(r.items for r in found)) for found in accepted if found]
-        return max(totals, default=None)
-    (route, batch), first = tried[0], results[0][0]
-    message = f"{route.name}: {first.message}"
-    assert first.reason != "partial_success"
-    if first.reason == "unsupported" and batch.signal != "traces":
-        # Many LLM backends take only traces, and an SDK can do nothing about that but print errors.
-        return Rejection(batch.items, first.reason, message)
-    raise Failure(first.reason, message)
+def _refuse(receipt: _Receipt) -> None:
+    """Raises Failure, except where an SDK could only print errors: many LLM backends take nothing but traces."""
+    _, reason, message = receipt.summary
+    assert reason != "partial_success" and reason != "shutdown"
+    if reason != "unsupported" or receipt.batch.signal == "traces":
+        raise Failure(reason, message)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from importlib.metadata import version
-from typing import Final
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -11,12 +10,9 @@ from google.rpc.status_pb2 import Status
 
 from spanform.config.exporters import GrpcExporterConfig
 from spanform.service.encoding import PROTOBUF
+from spanform.service.exporters.answers import MAX_ANSWER_SIZE, grpc_failure, read_success
 from spanform.service.exporters.base import Batch, Rejection
-from spanform.service.exporters.response import read_response
-from spanform.service.protocol import MAX_RESPONSE_SIZE, RETRY_TRAILER, SERVICES, STATUS_TRAILER, grpc_failure
-
-# Details that begin so are written by our own gRPC library. Any other may quote the request.
-_LOCAL_DETAILS: Final = ("failed to connect", "errors resolving", "DNS resolution failed")
+from spanform.service.protocol import RETRY_TRAILER, SERVICES, STATUS_TRAILER
 
 
 class GrpcExporter:
@@ -24,24 +20,19 @@ class GrpcExporter:
 
     def __init__(self, config: GrpcExporterConfig) -> None:
         self.destination = f"{'grpc' if config.plaintext else 'grpcs'}://{config.address}"
-        self._timeout = config.timeout
         self._headers = {name: value.get_secret_value() for name, value in config.headers.items()}
         self._channel = _open_channel(config)
         self._methods: dict[str, grpc.aio.UnaryUnaryMultiCallable[bytes, bytes]] = {
             signal: self._channel.unary_unary(f"/{service.name}/Export") for signal, service in SERVICES.items()
         }
 
-    async def export(self, batch: Batch, time_left: float) -> Rejection | None:
+    async def export(self, batch: Batch, timeout: float) -> Rejection | None:
         metadata = tuple((self._headers | batch.headers).items())
         try:
-            body = await self._methods[batch.signal](
-                batch.body, timeout=min(self._timeout, time_left), metadata=metadata
-            )
+            body = await self._methods[batch.signal](batch.body, timeout=timeout, metadata=metadata)
         except grpc.aio.AioRpcError as error:
-            detail = error.details() or ""
-            local = detail if detail.startswith(_LOCAL_DETAILS) else ""
-            raise grpc_failure(error.code(), _retry_delay(error), local) from None
-        return read_response(batch, body)
+            raise grpc_failure(error.code(), error.details() or "", _retry_delay(error)) from None
+        return read_success(batch, body)
 
     async def close(self) -> None:
         await self._channel.close(None)
@@ -52,7 +43,7 @@ def _open_channel(config: GrpcExporterConfig) -> grpc.aio.Channel:
     compression = grpc.Compression.Gzip if config.compression == "gzip" else None
     options: list[tuple[str, int | str]] = [
         ("grpc.primary_user_agent", f"spanform/{version('spanform')}"),
-        ("grpc.max_receive_message_length", MAX_RESPONSE_SIZE),
+        ("grpc.max_receive_message_length", MAX_ANSWER_SIZE),
         ("grpc.enable_retries", 0),
         ("grpc.enable_http_proxy", int(not config.address.is_loopback)),  # as in Go: a proxy's loopback is not ours
         # By default a channel may stay away for two minutes from a backend that is back.

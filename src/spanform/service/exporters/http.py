@@ -13,10 +13,10 @@ from yarl import URL
 
 from spanform.config.exporters import HttpExporterConfig
 from spanform.service.encoding import Encoding
+from spanform.service.exporters.answers import MAX_ANSWER_SIZE, http_failure, no_answer, read_success
 from spanform.service.exporters.base import Batch, Rejection
-from spanform.service.exporters.response import read_response
 from spanform.service.failure import Failure
-from spanform.service.protocol import CONTENT_TYPES, MAX_RESPONSE_SIZE, http_failure
+from spanform.service.protocol import CONTENT_TYPES
 
 _ONE_WRITE: Final = 1024 * 1024  # aiohttp wants anything larger as a stream
 
@@ -26,7 +26,6 @@ class HttpExporter:
         self.encoding = Encoding(config.encoding, config.compression)
         self._urls = {signal: URL(url) for signal, url in config.urls.items()}
         self.destination = str(next(iter(self._urls.values())).origin())
-        self._timeout = config.timeout
         self._server_name = config.tls.server_name_override
         headers = {"content-type": CONTENT_TYPES[config.encoding], "user-agent": f"spanform/{version('spanform')}"}
         if config.compression != "none":
@@ -39,11 +38,11 @@ class HttpExporter:
             proxy=config.proxy_url,
         )
 
-    async def export(self, batch: Batch, time_left: float) -> Rejection | None:
+    async def export(self, batch: Batch, timeout: float) -> Rejection | None:
         url = self._urls[batch.signal]
         try:
             async with (
-                asyncio.timeout(min(self._timeout, time_left)),
+                asyncio.timeout(timeout),
                 self._session.post(
                     url,
                     data=batch.body if len(batch.body) <= _ONE_WRITE else io.BytesIO(batch.body),
@@ -53,29 +52,30 @@ class HttpExporter:
                 ) as response,
             ):
                 body = await _read(response)
+        except TimeoutError:
+            raise no_answer() from None
         except (aiohttp.ClientError, OSError) as error:
             raise Failure("unavailable", _describe(error)) from None
         if 200 <= response.status < 300:
-            return read_response(batch, body, is_json=response.content_type == CONTENT_TYPES["json"])
-        raise http_failure(response.status, _retry_after(response.headers.get("retry-after", "")), body)
+            return read_success(batch, body, is_json=response.content_type == CONTENT_TYPES["json"])
+        raise http_failure(response.status, body, _retry_after(response.headers.get("retry-after", "")))
 
     async def close(self) -> None:
         await self._session.close()
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:
+    """The body, or the start of a very long one."""
     body = bytearray()
     async for chunk in response.content.iter_any():
         body += chunk
-        if len(body) > MAX_RESPONSE_SIZE:
-            raise Failure("rejected", f"the backend's answer is larger than {MAX_RESPONSE_SIZE} bytes")
+        if len(body) > MAX_ANSWER_SIZE:
+            break
     return bytes(body)
 
 
 def _describe(error: Exception) -> str:
     """aiohttp's own texts can hold the URL with its credentials, and what the peer sent."""
-    if isinstance(error, TimeoutError):
-        return "the backend did not answer in time"
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return f"failed to connect: {error.certificate_error}"
     if isinstance(error, aiohttp.ClientSSLError | aiohttp.ClientConnectorDNSError):

@@ -14,7 +14,7 @@ from spanform.config.base import MIB, ConfigError
 from spanform.config.receivers import GrpcReceiverConfig
 from spanform.otlp.signals import Signal
 from spanform.service.compression import too_large
-from spanform.service.delivery.sender import Deadline
+from spanform.service.delivery.deadline import Deadline
 from spanform.service.encoding import PROTOBUF, Encoding, inflated_size
 from spanform.service.failure import Failure
 from spanform.service.listener import Listener

@@ -18,7 +18,7 @@ from spanform.otlp.signals import Signal
 from spanform.service import log
 from spanform.service.admission import Ticket
 from spanform.service.compression import Compression, too_large
-from spanform.service.delivery.sender import Deadline
+from spanform.service.delivery.deadline import Deadline
 from spanform.service.encoding import Encoding, inflated_size
 from spanform.service.failure import Failure
 from spanform.service.listener import Listener
