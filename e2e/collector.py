@@ -6,7 +6,7 @@ import grpc
 
 from e2e import tools
 from e2e.programs import Program, free_address, free_port
-from spanform.files.requests import parse_lines
+from spanform.files.requests import FileRequest, read_requests
 from spanform.otlp.values import attributes
 from spanform.service.protocol import SERVICES
 from tests.support.service import signal_of, wait_until
@@ -38,7 +38,6 @@ class FileCollector(Collector):
             "service": {"pipelines": {"traces": pipeline, "logs": pipeline}},
         }
         super().__init__(config, directory)
-        self._requests = []
 
     def wait_for_spans(self, count):
         """Each span's attributes by its id, once there are that many."""
@@ -61,9 +60,8 @@ class FileCollector(Collector):
         return {record.SerializeToString(): record for scope in scopes for record in scope.log_records}
 
     def _read(self, signal):
-        complete_lines = self.path.read_bytes().split(b"\n")[:-1] if self.path.exists() else []
-        self._requests += parse_lines(complete_lines[len(self._requests) :], self.path)
-        return [found.request for found in self._requests if found.signal == signal]
+        written = read_requests(self.path) if self.path.exists() else []  # its last line may not be whole yet
+        return [found.request for found in written if isinstance(found, FileRequest) and found.signal == signal]
 
 
 def send(address, requests):

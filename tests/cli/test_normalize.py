@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import pty
@@ -58,6 +59,15 @@ def test_logs_are_joined_in_any_order_from_files_and_pipes(apart):
     assert span_lines(normalize(logs, spans, logs).stdout_bytes) == expected
     assert span_lines(piped(spans.read_bytes() + logs.read_bytes(), "-")) == expected
     assert span_lines(piped(logs.read_bytes(), spans, "/dev/stdin")) == expected
+
+
+def test_logs_are_joined_from_a_folder_of_compressed_files(apart, tmp_path):
+    expected = span_lines(normalize(*apart).stdout_bytes)
+    for path in apart:
+        path.write_bytes(gzip.compress(path.read_bytes(), 1))
+    assert span_lines(normalize(tmp_path).stdout_bytes) == expected
+    assert normalize(tmp_path, "-o", tmp_path / "out.jsonl").exit_code == 0
+    assert span_lines((tmp_path / "out.jsonl").read_bytes()) == expected
 
 
 def test_logs_and_metrics_pass_through():

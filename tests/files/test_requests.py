@@ -45,7 +45,7 @@ def test_utf16_that_was_cut_keeps_what_came_before(tmp_path):
         ({"batches": [{"scopeSpans": [{"span": [{"name": "a"}]}]}]}, "with 'span' where"),
         ([RESOURCE], "a resource outside its request"),
         ({"data": [], "errors": None}, "an answer from Jaeger without a trace"),
-        ({"data": [{"traceID": "1", "spans": [{}]}]}, "Jaeger's download, but a field is missing"),
+        ({"data": [{"traceID": "1", "spans": [{}]}]}, "Jaeger's download, but 'processes' is missing"),
         ([{"traceId": "1", "id": "2", "timestamp": 3}] * 50, "a Zipkin span"),
         ({"model": "m", "usage": {}}, "`spanform usage` reads those"),
         ({"name": "shop", "\x1b[2J": 1}, r"with the keys 'name', '\x1b[2J'"),

@@ -1,16 +1,15 @@
 """Inputs, output and errors, alike for every command."""
 
 import os
-import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, BinaryIO, NoReturn
 
 import typer
 
-from spanform.files.folders import STDIN, list_files
+from spanform.files.folders import STDIN, file_size, list_files
 
 TraceFiles = Annotated[
     list[Path], typer.Argument(metavar="FILE", help="Trace files in any form, or folders; - is standard input.")
@@ -59,11 +58,18 @@ def open_output(path: Path | None, *given: Path | None) -> Iterator[BinaryIO]:
         yield output
 
 
-def file_size(path: Path) -> int | None:
-    """The size of an input that can be read twice. None for standard input and pipes."""
-    status = _status(path)
-    return status.st_size if stat.S_ISREG(status.st_mode) and str(path) != "-" else None
+@contextmanager
+def progress_bar(activity: str, files: Sequence[Path], wanted: bool = True) -> Iterator[Callable[[int], object]]:
+    """Gives the function to tell how many more bytes were read. Only a terminal shows the bar."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    sizes = [file_size(file) for file in files]
+    is_shown = wanted and sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not is_shown) as bar:
+        task = bar.add_task(activity, total=None if None in sizes else sum(filter(None, sizes)))
+        yield lambda size: bar.advance(task, size)
 
 
 def _status(path: Path) -> os.stat_result:
-    return os.fstat(sys.stdin.fileno()) if str(path) == "-" else path.stat()
+    return os.fstat(sys.stdin.fileno()) if str(path) == STDIN else path.stat()

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from spanform.cli._streams import file_errors, open_output
+from spanform.cli._streams import TraceFiles, file_errors, open_output
 
 
 def normalize(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="OTLP/JSON files; - is standard input.")],
+    files: TraceFiles,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write to this file.")] = None,
     format: Annotated[
         Literal["otlp", "io", "eval", "tool-columns", "chatml"],
@@ -23,7 +23,7 @@ def normalize(
         str | None, typer.Option(metavar="NAME", help="Apply this exporter's content policy, such as otlp_http/apm.")
     ] = None,
 ) -> None:
-    """Normalize the spans in OTLP/JSON files, as the service would."""
+    """Normalize the spans in trace files, as the service would."""
     from spanform.cli._batch import FileRun
     from spanform.cli._formats import lines
     from spanform.cli._settings import load_settings

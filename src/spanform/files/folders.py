@@ -27,6 +27,11 @@ def list_files(path: Path) -> list[Path]:
     return sorted(files, key=_age)
 
 
+def file_size(path: Path) -> int | None:
+    """The size of an input that can be read twice. None for standard input and pipes."""
+    return path.stat().st_size if str(path) != STDIN and path.is_file() else None
+
+
 def _age(file: Path) -> tuple[str, int]:
     """The Collector's `spans-2026-01-31T08-00-00.000.json` sorts before `spans.json`. In logrotate, 2 is before 1."""
     name, number = _NUMBERED.fullmatch(str(file)).groups()  # type: ignore[union-attr]

@@ -1,9 +1,8 @@
 """The OTLP requests in a file of any form. A form is known by its content, never by the file's name."""
 
-import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import BinaryIO, Final, Protocol, TypeVar
@@ -15,7 +14,6 @@ from spanform.files.pieces import MAX_PIECE, Piece
 from spanform.files.pieces import BadLine as BadLine
 from spanform.files.pieces import FileRequest as FileRequest
 from spanform.files.text import text_lines
-from spanform.jsontext import Json
 from spanform.otlp.json import InvalidJson
 from spanform.otlp.signals import Request, Signal, count_items
 
@@ -26,6 +24,7 @@ _JSON_FORMS: Final = {
     "Jaeger's download": jaeger,
     "the Python SDK's console output": python_console,
 }
+_LOG_KEYS: Final = ('"resourceLogs"', '"resource_logs"', '"severity_number"')
 _EMPTY_REQUEST: Final = "its requests are empty"  # no fault, unless the file has nothing else
 _MAX_BAD_IN_A_ROW: Final = 20
 
@@ -41,18 +40,26 @@ _Good = TypeVar("_Good", bound=_FromFile)
 def read_requests(path: Path | str, on_read: Callable[[int], object] | None = None) -> Iterator[FileRequest | BadLine]:
     """The requests in a file, a folder or `-`, one at a time. Raises OSError.
 
-    `on_read` is told the size of each block that is read. The three steps below are public for callers that parse in
-    other processes.
+    `on_read` is told the size of each block that is read. `split`, `parse` and `reported` are its steps, for callers
+    that parse in other processes.
     """
     for file in list_files(Path(path)):
         yield from reported(chain.from_iterable(map(parse, split(file, on_read))))
+
+
+def read_logs(path: Path) -> Iterator[Request]:
+    """Only the requests of log records in one file, which spares parsing its spans. Raises OSError."""
+    for piece in split(path):
+        if isinstance(piece, Piece) and (isinstance(piece.data, bytes) or any(key in piece.data for key in _LOG_KEYS)):
+            requests = (found for found in parse(piece) if isinstance(found, FileRequest))
+            yield from (found.request for found in requests if found.signal == "logs")
 
 
 def split(path: Path, on_read: Callable[[int], object] | None = None) -> Iterator[Piece | BadLine]:
     """The pieces of one file; at least one. Raises OSError."""
     name = "<stdin>" if str(path) == STDIN else str(path)
     last = 0
-    with open_input(path) as file:
+    with nullcontext(sys.stdin.buffer) if str(path) == STDIN else path.open("rb") as file:
         try:
             for piece in _split_stream(file, name, on_read):
                 last = piece.line
@@ -111,32 +118,6 @@ def reported(results: Iterable[_Good | BadLine]) -> Iterator[_Good | BadLine]:
             yield leading[0]._replace(reason=f"no spans found in this file: {leading[0].reason}")
 
 
-def open_input(path: Path | str) -> AbstractContextManager[BinaryIO]:
-    """The file, or standard input for `-`."""
-    return nullcontext(sys.stdin.buffer) if str(path) == STDIN else open(path, "rb")
-
-
-def parse_lines(lines: Iterable[bytes], path: Path | str) -> Iterator[FileRequest | BadLine]:
-    """The requests in the lines of the file at `path`."""
-    name = "<stdin>" if str(path) == STDIN else str(path)
-    data = io.BufferedReader(_Lines(iter(lines)))
-    return reported(chain.from_iterable(map(parse, _split_stream(data, name, None))))
-
-
-class _Lines(io.RawIOBase):
-    def __init__(self, lines: Iterator[bytes]) -> None:
-        self._lines, self._line = lines, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Json) -> int:
-        if size := self._line.readinto(buffer):
-            return size
-        self._line = io.BytesIO(next(self._lines, b""))
-        return self._line.readinto(buffer)
-
-
 def _split_stream(file: BinaryIO, name: str, on_read: Callable[[int], object] | None) -> Iterable[Piece | BadLine]:
     stream, head = unpacked(file, on_read)
     if protobuf.is_prefixed(head):
@@ -170,8 +151,10 @@ def _from_json(piece: Piece, text: str) -> Iterator[tuple[Signal, Request]]:
                 yield from form.requests(value)
             except InvalidJson:
                 raise
-            except (LookupError, TypeError, AttributeError, ValueError):
-                raise ValueError(f"it looks like {name}, but a field is missing or of another type") from None
+            except KeyError as error:
+                raise ValueError(f"it looks like {name}, but {str(error)[:40]} is missing") from None
+            except (TypeError, AttributeError, ValueError, OverflowError):
+                raise ValueError(f"it looks like {name}, but an id, a time or a list is not one") from None
             return
     if value != {}:
         raise ValueError(f"it looks like {lookalikes.of_json(value)}")

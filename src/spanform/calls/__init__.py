@@ -1,0 +1,1 @@
+"""The model calls in trace files, each once, with its cost and on whose account."""
