@@ -8,7 +8,8 @@ from spanform.model import FinishReason, Message, Side, ToolDefinition, Usage
 from spanform.otlp.span import Span
 
 SIDES: Final[tuple[Side, Side]] = ("input", "output")
-MODEL_CALLS: Final = ("generation", "embedding")  # the kinds of span that a provider bills
+RETRIEVALS: Final = ("retriever", "reranker")  # they have a query and documents
+MODEL_CALLS: Final = ("generation", "embedding", "reranker")  # the kinds of span that a provider bills
 
 # Whose tokens a span's are: its own, those of the calls inside it, or those of another span for the same call.
 Verdict = Literal["counted", "rollup", "duplicate", "discounted"]
@@ -26,6 +27,10 @@ class Facts:
     agent_name: str | None = None
     tool_name: str | None = None
     tool_call_id: str | None = None
+    tool_description: str | None = None
+    workflow_name: str | None = None
+    error_type: str | None = None
+    first_chunk_seconds: float | None = None  # after the span's start
 
     @property
     def model(self) -> str | None:
@@ -43,7 +48,7 @@ class Content:
     raw_keys: list[str]  # the attributes that `raw` holds whole
     decoded: Json  # the same without its JSON encoding
     messages: list[Message] = field(default_factory=list)
-    value: Json = None
+    value: Json = None  # of an embedding's input, which stays where it is: the list of texts
     rest: JsonObject = field(default_factory=dict)  # the top-level fields beside the messages, such as `temperature`
     extra: JsonObject = field(default_factory=dict)  # those of all consumed copies that have no standard name
     instructions: tuple[list[Json], list[str]] | None = None  # a system prompt that lay apart, and its keys
@@ -62,6 +67,7 @@ class CallSigns(NamedTuple):
     is_wrapper: bool = False  # of the calls inside it
     duplicate_of: bytes = b""
     traces_the_client: bool = False  # a provider SDK's own span
+    serves_the_call: bool = False  # a model server's or a gateway's span, which is a twin of its client's
     stream_key: str | None = None  # equal on the two spans of one streamed call
     earlier_verdict: Verdict | None = None  # on a span that spanform has written
 
@@ -69,7 +75,7 @@ class CallSigns(NamedTuple):
 class GenAiSpan(NamedTuple):
     span: Span  # as it came
     is_genai: bool  # false if it only looked like one. Then only its content and tools have been read
-    kind: str  # `generation`, `embedding`, `tool`, `retriever`, `agent`, `chain`, …, or just `span`
+    kind: str  # `generation`, `embedding`, `reranker`, `tool`, `retriever`, `agent`, `chain`, …, or just `span`
     source: str  # the emitter family
     facts: Facts
     parameters: JsonObject  # by attribute name

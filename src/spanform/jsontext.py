@@ -7,10 +7,14 @@ from typing import Any, Final
 import jiter
 import orjson
 
+from spanform.lossless import ExactNumber, number
+
 Json = Any
 JsonObject = dict[str, Any]
 
 _MAX_DEPTH: Final = 200  # jiter's own limit
+_AS_ZEROS: Final = bytes.maketrans(b"123456789.", b"0000000000")
+_LONG_NUMBER: Final = b"0" * 17  # a double holds any decimal that is shorter
 _LONE_SURROGATE: Final = re.compile(r"[\ud800-\udfff]")
 
 
@@ -19,15 +23,17 @@ class NestedTooDeeplyError(ValueError):
 
 
 def loads(text: str) -> Json:
-    """Parse JSON text, keeping integers exact. Raises ValueError."""
+    """Parse JSON text, keeping numbers exact. Raises ValueError."""
     try:
-        return jiter.from_json(text.encode(), allow_inf_nan=False, cache_mode="keys")
+        data = text.encode()
+        value = jiter.from_json(data, allow_inf_nan=False, cache_mode="keys")
+        return json.loads(text, parse_float=number) if _LONG_NUMBER in data.translate(_AS_ZEROS) else value
     except ValueError as error:
         if "recursion limit" in str(error):
             raise NestedTooDeeplyError from None
     # Python writes a bare NaN, and JavaScript cuts strings in the middle of a surrogate pair.
     try:
-        value = json.loads(text, parse_constant=str)
+        value = json.loads(text, parse_constant=str, parse_float=number)
     except RecursionError:
         raise NestedTooDeeplyError from None
     level = [value]
@@ -58,9 +64,16 @@ def dumps(value: Json) -> bytes:
     """Compact JSON as UTF-8."""
     try:
         return orjson.dumps(value)
-    except TypeError:  # a lone surrogate, or an integer past 64 bits
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        return _LONE_SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+    except TypeError:  # a lone surrogate, an integer past 64 bits, or an exact decimal
+        return _LONE_SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", _spelled_out(value)).encode()
+
+
+def _spelled_out(value: Json) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join([f"{_spelled_out(str(name))}:{_spelled_out(item)}" for name, item in value.items()]) + "}"
+    if isinstance(value, (list, tuple)):
+        return "[" + ",".join([_spelled_out(item) for item in value]) + "]"
+    return value.digits if isinstance(value, ExactNumber) else json.dumps(value, ensure_ascii=False)
 
 
 def to_text(value: Json) -> str:

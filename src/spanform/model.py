@@ -83,6 +83,7 @@ class ToolResult:
     name: str | None = None
     is_error: bool | None = None
     metadata: JsonObject | None = None
+    provider_executed: bool = False  # then it is part of the model's answer. Not in the JSON form
 
     def to_dict(self) -> JsonObject:
         fields = {"type": "tool-result", "toolCallId": self.id, "output": self.output}
@@ -140,6 +141,11 @@ class FinishReason:
     type: FinishType
     raw: Json
 
+    @property
+    def word(self) -> str:
+        """As the GenAI conventions spell it."""
+        return "compaction" if self.raw == "compaction" else FINISH_WORDS[self.type]
+
     def to_dict(self) -> JsonObject:
         return {"type": self.type, "raw": self.raw}
 
@@ -147,7 +153,7 @@ class FinishReason:
 @dataclass(slots=True)
 class Message:
     role: Role
-    parts: list[Part]
+    parts: list[Part]  # none only in a span's answer that was cut off, or filtered, before it began
     source: Side
     id: str | None = None
     sender_name: str | None = None

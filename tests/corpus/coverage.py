@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
 
-from spanform.cli._batch import Batch, Result
+from spanform.cli._batch import FileRun, Result
 from spanform.otlp.json import to_json
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.policy import Policy
@@ -68,11 +68,15 @@ class Fact(NamedTuple):
     found: Any
 
 
+def sent_on(result):
+    return result.spans.forwarded(Policy()).payload
+
+
 @cache
 def forwarded(path):
-    batch = Batch([path], CoreSettings(), Policy(), progress=False)
+    batch = FileRun([path], CoreSettings(), progress=False)
     results = [result for result in batch if result.signal == "traces"]
-    lines = [to_json(REQUEST_TYPES["traces"].FromString(result.after)).decode() for result in results]
+    lines = [to_json(REQUEST_TYPES["traces"].FromString(sent_on(result))).decode() for result in results]
     return Forwarded(results, score.read_spans("\n".join(lines), with_logs=False))
 
 
@@ -127,7 +131,9 @@ def row(name, captures):
     garbled = {thing for meta in metas for thing in meta.get("unrecoverable", []) if thing not in kept}
     recovered = sorted(thing for thing in kept if kept[thing])
     lost = sorted((kept.keys() - set(recovered)) | garbled)
-    codes = {code for capture in captures for result in forwarded(capture).results for code in result.tally.warnings}
+    codes = {
+        code for capture in captures for result in forwarded(capture).results for code in result.spans.tally.warnings
+    }
     packages = metas[0]["packages"].items()
     cells = (
         name,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.corpus import score
-from tests.corpus.coverage import CAPTURES, PAGE, forwarded, judged, page
+from tests.corpus.coverage import CAPTURES, PAGE, forwarded, judged, page, sent_on
 from tests.support.messages import assert_valid_messages
 from tests.support.spans import enrich
 
@@ -38,8 +38,8 @@ def test_messages_and_definitions_have_the_conventions_shapes(capture):
 @each_capture
 def test_no_span_fails_and_normalizing_again_changes_nothing(capture):
     for result in forwarded(capture).results:
-        assert not result.tally.failed
-        assert enrich(result.after)[0] == result.after
+        assert not result.spans.tally.failed
+        assert enrich(sent_on(result))[0] == sent_on(result)
 
 
 @pytest.mark.parametrize("case", sorted((score.PUBLIC / "cases").glob("*.json")), ids=lambda path: path.stem)

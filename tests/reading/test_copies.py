@@ -182,7 +182,7 @@ def test_a_responses_answer_and_its_flattened_items_are_one_message():
         contents("assistant", words("Noon")),
     ]
     span = both({"object": "response", "output": output}, flattened, "output")
-    assert span.said("output") == [("assistant", "reasoning", "reasoning", "tool_call", "Noon")]
+    assert span.said("output") == [("assistant", "reasoning", "reasoning", "server_tool_call", "Noon")]
     assert (span.others(), span.warnings) == (["openinference.span.kind"], [])
 
 

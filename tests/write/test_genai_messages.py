@@ -28,14 +28,22 @@ PARTS = {
     "server call": (
         {"type": "server_tool_use", "id": "c1", "name": "search", "input": {}},
         {
-            "type": "tool_call",
+            "type": "server_tool_call",
             "id": "c1",
             "name": "search",
-            "arguments": {},
+            "server_tool_call": {"type": "search", "input": {}},
             "tool_type": "server_tool_use",
-            "provider_executed": True,
         },
     ),
+    "server result": (
+        {"type": "web_search_tool_result", "tool_use_id": "c1", "content": [{"url": "https://example.org"}]},
+        {
+            "type": "server_tool_call_response",
+            "id": "c1",
+            "server_tool_call_response": {"type": "tool_result", "content": [{"url": "https://example.org"}]},
+        },
+    ),
+    "compaction": ({"type": "compaction", "content": "So far"}, {"type": "compaction", "content": "So far"}),
     "invalid call": (
         {"type": "function", "name": "tide", "arguments": "{"},
         {"type": "tool_call", "id": None, "name": "tide", "arguments": "{", "tool_type": "function", "invalid": True},

@@ -5,7 +5,7 @@ from typing import Final
 from spanform.dialects.core.dialect import Dialect
 from spanform.dialects.core.fields import Fields, dig, string
 from spanform.dialects.core.media import first_file
-from spanform.dialects.core.parts import reasoning, tool_call, tool_result
+from spanform.dialects.core.parts import by_provider, reasoning, tool_call, tool_result
 from spanform.jsontext import JsonObject
 from spanform.model import FileKind, Part, Reasoning
 
@@ -70,13 +70,13 @@ DIALECT: Final[Dialect] = Dialect(
         "server_tool_use": _tool_use,
         "mcp_tool_use": _tool_use,
         "tool_result": _tool_result,
-        "bash_code_execution_result": _tool_result,
-        "text_editor_code_execution_view_result": _tool_result,
+        "bash_code_execution_result": by_provider(_tool_result),
+        "text_editor_code_execution_view_result": by_provider(_tool_result),
         "thinking": _thinking,
         "redacted_thinking": _redacted_thinking,
         "image": _source,
         "document": _source,
         "container_upload": _upload,
     },
-    type_suffixes={"_tool_result": _tool_result},
+    type_suffixes={"_tool_result": by_provider(_tool_result)},
 )

@@ -19,10 +19,16 @@ def _claim_input(root: JsonObject) -> Claim | None:
 
 def _claim_output(root: JsonObject) -> Claim | None:
     candidates = decode(root.get("candidates"))
+    if not candidates and (blocked := _block_reason(root)):
+        return Claim("candidates", [], finish_reason=blocked)
     if not isinstance(candidates, list) or not candidates or dig(candidates[0], "message") is not None:
         return None
     items, unread = split_choices(candidates, "content")
     return Claim("candidates", items, "choices", unread=unread)
+
+
+def _block_reason(root: JsonObject) -> Json:
+    return dig(root, "promptFeedback", "blockReason") or dig(root, "prompt_feedback", "block_reason")
 
 
 def _text(block: JsonObject) -> list[Part] | None:
@@ -68,7 +74,7 @@ def _code_result(block: JsonObject) -> list[Part]:
     fields = Fields(block)
     result = fields.take("codeExecutionResult", "code_execution_result")
     failed = dig(result, "outcome") not in (None, "OUTCOME_OK")
-    return [ToolResult(None, result, "code_execution", failed or None, fields.remainder())]
+    return [ToolResult(None, result, "code_execution", failed or None, fields.remainder(), provider_executed=True)]
 
 
 def _declarations(item: JsonObject) -> list[Json] | None:
@@ -91,7 +97,7 @@ DIALECT: Final[Dialect] = Dialect(
     roles={"model": "assistant"},
     finish_reasons={
         "content-filter": (
-            *("safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor"),
+            *("safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor", "jailbreak"),
             *("image_safety", "image_prohibited_content", "image_recitation"),
         ),
         "error": ("malformed_function_call", "unexpected_tool_call", "malformed_response"),

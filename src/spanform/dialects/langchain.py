@@ -16,7 +16,7 @@ from spanform.dialects.core.fields import (
     without_finish,
 )
 from spanform.dialects.core.media import first_file
-from spanform.dialects.core.parts import failed_status, tool_call, tool_output, tool_result
+from spanform.dialects.core.parts import by_provider, failed_status, tool_call, tool_output, tool_result
 from spanform.jsontext import Json, JsonObject
 from spanform.model import FileKind, Message, Part, Role
 
@@ -157,7 +157,7 @@ DIALECT: Final[Dialect] = Dialect(
     # Its `tool_call` block is read by the OTel dialect, whose field names include LangChain's.
     typed_blocks={
         "server_tool_call": _server_call,
-        "server_tool_result": _server_result,
+        "server_tool_result": by_provider(_server_result),
         **dict.fromkeys(("image", "audio", "video", "file"), _media),
     },
 )

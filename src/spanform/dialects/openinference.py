@@ -73,6 +73,8 @@ def _attribute_tools(attributes: JsonObject) -> Iterator[tuple[Json, list[str]]]
     numbered = [(int(found[1]), key) for key in attributes if (found := _TOOL_KEY.fullmatch(key))]
     for _, key in sorted(numbered):
         yield [attributes[key]], [key]
+    if "llm.tools" in attributes:
+        yield attributes["llm.tools"], ["llm.tools"]
 
 
 DIALECT: Final[Dialect] = Dialect(
@@ -80,5 +82,5 @@ DIALECT: Final[Dialect] = Dialect(
     unwrappers={"contents": _contents, "function_call_name": _legacy_call},
     keyed_blocks={"tool_call": _call, "message_content": _content},
     attribute_tools=_attribute_tools,
-    tool_attributes=("llm.tools.",),
+    tool_attributes=("llm.tools",),
 )

@@ -6,14 +6,22 @@ from typing import Final
 from spanform.dialects.core.dialect import Dialect
 from spanform.dialects.core.fields import Fields, call_id, dig, string, without
 from spanform.dialects.core.media import first_file
-from spanform.dialects.core.parts import reasoning, tool_call, tool_result, with_remainder
+from spanform.dialects.core.parts import by_provider, reasoning, tool_call, tool_result, with_remainder
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Custom, Data, File, Part, Reasoning, ToolCall, ToolResult
+
+
+def _open_details(fields: Fields, holder: str, tool_name: Json, name: str) -> None:
+    """The conventions want an object with a `type` there, so the tool's own value is put inside one."""
+    details = fields.left.get(holder)
+    if isinstance(details, dict) and details.keys() == {"type", name} and details["type"] == tool_name:
+        fields.left[holder] = details[name]
 
 
 def _call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block)
     on_server = block["type"] == "server_tool_call"
+    _open_details(fields, "server_tool_call", block.get("name"), "input")
     invalid = fields.take_flag("invalid")
     parts = tool_call(
         fields.take_id("toolCallId", "call_id", "id"),
@@ -30,6 +38,7 @@ def _call(block: JsonObject) -> list[Part] | None:
 
 def _result(block: JsonObject) -> list[Part]:
     fields = Fields(block)
+    _open_details(fields, "server_tool_call_response", block.get("name") or "tool_result", "content")
     parts = tool_result(
         fields.take_id("toolCallId", "tool_use_id", "call_id", "id"),
         fields.take("server_tool_call_response", "output", "response", "result", "content"),
@@ -100,7 +109,7 @@ DIALECT: Final[Dialect] = Dialect(
         "tool_call": _call,
         "server_tool_call": _call,
         "tool_call_response": _result,
-        "server_tool_call_response": _result,
+        "server_tool_call_response": by_provider(_result),
         "blob": _media,
         "uri": _media,
         "file": _media,

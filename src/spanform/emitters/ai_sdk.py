@@ -5,7 +5,7 @@ from typing import Final
 from spanform.dialects.core.fields import dig
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
-from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.emitter import Emitter, milliseconds_at
 from spanform.emitters.core.places import Copy, Place, copies_at, messages_at
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
@@ -139,9 +139,10 @@ EMITTER: Final[Emitter] = Emitter(
         "request_model": ("ai.model.id",),
         "response_model": ("ai.response.model",),
         "response_id": ("ai.response.id",),
-        "conversation_id": ("ai.telemetry.metadata.sessionId",),
-        "user_id": ("ai.telemetry.metadata.userId",),
+        "conversation_id": ("ai.telemetry.metadata.sessionId", "ai.telemetry.metadata.session_id"),
+        "user_id": ("ai.telemetry.metadata.userId", "ai.telemetry.metadata.user_id"),
         "finish_reasons": ("ai.response.finishReason", "ai.finishReason"),
+        "first_chunk": (milliseconds_at("ai.response.msToFirstChunk"), milliseconds_at("ai.stream.msToFirstChunk")),
         "tool_name": ("ai.toolCall.name",),
         "tool_call_id": ("ai.toolCall.id",),
     },

@@ -4,7 +4,7 @@ from typing import Final
 
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
-from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.emitter import Emitter, milliseconds_at
 
 _KEYS: Final = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"]
 
@@ -22,6 +22,7 @@ EMITTER: Final[Emitter] = Emitter(
     "claude_code",
     scopes=("com.anthropic.claude_code*",),
     other_content=("user_prompt",),
+    facts={"first_chunk": (milliseconds_at("ttft_ms"),)},
     counts=_counts,
     mark_exclusive=_mark_exclusive,
 )

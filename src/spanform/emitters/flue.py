@@ -41,6 +41,7 @@ EMITTER: Final[Emitter] = Emitter(
     kinds=(kind,),
     facts={
         "agent_name": ("flue.task.agent",),
+        "workflow_name": ("flue.workflow.name",),
         "tool_name": ("flue.tool.name",),
         "tool_call_id": ("flue.tool.call_id",),
     },

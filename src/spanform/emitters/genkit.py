@@ -100,6 +100,8 @@ EMITTER: Final[Emitter] = Emitter(
     facts={
         "provider": (lambda context: _model_name(context)[0],),
         "request_model": (lambda context: _model_name(context)[2],),
+        "conversation_id": ("genkit:sessionId",),
+        "workflow_name": (lambda context: context.text("genkit:name") if context.text(_SUBTYPE) == "flow" else None,),
         "tool_name": ("genkit:name",),
     },
     parameters=_parameters,

@@ -1,5 +1,6 @@
 """The Langfuse SDKs, with their OpenAI wrapper and LangChain handlers."""
 
+from datetime import UTC, datetime
 from typing import Final
 
 from spanform.dialects.core.answers import join_chunks
@@ -103,6 +104,14 @@ def _incomplete_reason(context: SpanContext) -> Json:
     return context.object(f"{_METADATA}incomplete_details").get("reason")
 
 
+def _first_chunk(context: SpanContext) -> float | None:
+    try:
+        began = datetime.fromisoformat(context.text(f"{_PREFIX}completion_start_time") or "")
+    except ValueError:
+        return None
+    return context.seconds_until(round(began.replace(tzinfo=began.tzinfo or UTC).timestamp() * 1e6) * 1000)
+
+
 OBSERVATION: Final = Place("langfuse.observation.*", "value", (f"{_PREFIX}input",), (f"{_PREFIX}output",))
 
 EMITTER: Final[Emitter] = Emitter(
@@ -118,6 +127,7 @@ EMITTER: Final[Emitter] = Emitter(
         "conversation_id": (f"{_METADATA}langfuse_session_id", "langfuse.trace.metadata.langfuse_session_id"),
         "user_id": (f"{_METADATA}langfuse_user_id", "langfuse.trace.metadata.langfuse_user_id"),
         "finish_reasons": (_incomplete_reason, f"{_METADATA}finish_reason"),
+        "first_chunk": (_first_chunk,),
         "cost": (lambda context: context.object(f"{_PREFIX}cost_details").get("total"),),
     },
     parameters=lambda context: [context.object(f"{_PREFIX}model.parameters")],

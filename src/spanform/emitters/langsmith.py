@@ -4,7 +4,7 @@ from typing import Final
 
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, of_langchain
-from spanform.emitters.core.emitter import Emitter, kind_by
+from spanform.emitters.core.emitter import Emitter, kind_by, time_of_event
 
 _USAGE: Final = "langsmith.metadata.usage_metadata"
 _KINDS: Final = {"llm": "generation", "prompt": "chain", "parser": "chain"} | {
@@ -25,6 +25,12 @@ EMITTER: Final[Emitter] = Emitter(
     "langsmith",
     keys=("langsmith.span.kind", _USAGE),
     kinds=(kind,),
-    facts={"provider": ("langsmith.metadata.ls_provider",), "model": ("langsmith.metadata.ls_model_name",)},
+    facts={
+        "provider": ("langsmith.metadata.ls_provider",),
+        "model": ("langsmith.metadata.ls_model_name",),
+        "conversation_id": tuple(f"langsmith.metadata.{name}_id" for name in ("session", "thread", "conversation")),
+        "user_id": ("langsmith.metadata.user_id",),
+        "first_chunk": (time_of_event("new_token"),),
+    },
     counts=_counts,
 )

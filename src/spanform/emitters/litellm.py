@@ -63,7 +63,11 @@ EMITTER: Final[Emitter] = Emitter(
     keys=(_USAGE,),
     places=(WHOLE_ANSWER,),
     other_content=tuple(f"llm.{provider}.{field}" for provider in _RAW_PROVIDERS for field in _RAW_FIELDS),
-    facts={"cost": ("gen_ai.cost.total_cost",)},
+    facts={
+        "user_id": ("metadata.user_api_key_end_user_id", "metadata.user_api_key_user_id"),
+        "cost": ("gen_ai.cost.total_cost",),
+    },
+    serves_the_call=lambda context: context.scope == _SCOPE,
     counts=_counts,
     loggers=(_SCOPE,),
 )

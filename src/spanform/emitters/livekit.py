@@ -36,6 +36,10 @@ EMITTER: Final[Emitter] = Emitter(
     places=(VALUES,),
     other_content=("lk.instructions", "lk.response.function_calls"),
     kinds=(kind,),
-    facts={"tool_name": ("lk.function_tool.name",), "tool_call_id": ("lk.function_tool.id",)},
+    facts={
+        "tool_name": ("lk.function_tool.name",),
+        "tool_call_id": ("lk.function_tool.id",),
+        "first_chunk": ("lk.response.ttft",),
+    },
     loggers=("livekit.agents",),
 )

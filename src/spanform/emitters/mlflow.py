@@ -5,7 +5,7 @@ from typing import Final
 from spanform.dialects.core.fields import dig, is_empty
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
-from spanform.emitters.core.emitter import Emitter, kind_by
+from spanform.emitters.core.emitter import Emitter, kind_by, time_of_event
 from spanform.emitters.core.places import Copy, Place
 from spanform.emitters.otel_events import instructions_copy
 from spanform.jsontext import Json, JsonObject, to_text
@@ -16,7 +16,8 @@ _CHUNK_EVENT: Final = "mlflow.chunk.item."
 _USAGE: Final = "mlflow.chat.tokenUsage"
 _PARAMETERS: Final = "invocation_params"  # under LangChain, where it alone has the tools' schemas
 _KINDS: Final = {"CHAT_MODEL": "generation", "LLM": "generation", "WORKFLOW": "chain"} | {
-    kind.upper(): kind for kind in ("agent", "chain", "tool", "retriever", "embedding", "guardrail", "evaluator")
+    kind.upper(): kind
+    for kind in ("agent", "chain", "tool", "retriever", "embedding", "reranker", "guardrail", "evaluator")
 }
 
 
@@ -119,6 +120,9 @@ EMITTER: Final[Emitter] = Emitter(
         "provider": ("mlflow.llm.provider",),
         "model": ("mlflow.llm.model",),
         "tool_call_id": ("tool_call_id",),
+        "conversation_id": ("mlflow.trace.session",),
+        "user_id": ("mlflow.trace.user",),
+        "first_chunk": (time_of_event(f"{_CHUNK_EVENT}0"),),
         "cost": (lambda context: context.object("mlflow.llm.cost").get("total_cost"),),
     },
     parameters=lambda context: [context.object(_PARAMETERS)],

@@ -2,18 +2,21 @@
 
 from typing import Final
 
-from spanform.dialects.core.fields import string
+from spanform.dialects.core.fields import dig, string
 from spanform.dialects.core.parts import tool_output
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
-from spanform.emitters.core.dotted import outline_under
-from spanform.emitters.core.emitter import Emitter, ToolValue, kind_by
+from spanform.emitters.core.dotted import Outline, outline_under
+from spanform.emitters.core.emitter import Emitter, ToolValue, kind_by, time_of_event
+from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.places import Copy, Place, copies_at
+from spanform.genai_span import RETRIEVALS
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side, Text, ToolResult
 
-_KINDS: Final = {"LLM": "generation"} | {
+_EMBEDDINGS: Final = "embedding.embeddings."
+_KINDS: Final = {"LLM": "generation", "RERANKER": "reranker"} | {
     kind.upper(): kind for kind in ("chain", "retriever", "embedding", "agent", "tool", "guardrail", "evaluator")
 }
 
@@ -34,7 +37,21 @@ def _messages(context: SpanContext, side: Side) -> list[Copy]:
 
 
 def _documents(context: SpanContext, side: Side) -> list[Copy]:
-    return _rebuilt(context, "retrieval.documents.") if side == "output" and context.kind == "retriever" else []
+    if context.kind not in RETRIEVALS:
+        return []
+    if side == "input":
+        return [Copy(query, ["reranker.query"], query)] if (query := context.get("reranker.query")) else []
+    return _rebuilt(context, "retrieval.documents.") + _rebuilt(context, "reranker.output_documents.")
+
+
+def _embedded(context: SpanContext, side: Side) -> list[Copy]:
+    outline = context.keys.derive(_embedded_texts) if side == "input" and context.kind == "embedding" else None
+    entries = outline and outline.fill(context.attributes)
+    return [Copy([dig(entry, "embedding", "text") for entry in entries], [])] if isinstance(entries, list) else []
+
+
+def _embedded_texts(keys: Keys, _: str) -> Outline:
+    return Outline([key for key in keys.under(_EMBEDDINGS) if key.endswith(".text")], _EMBEDDINGS)
 
 
 def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
@@ -68,7 +85,14 @@ def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
 kind: Final = kind_by("openinference.span.kind", _KINDS)
 
 
-DOCUMENTS: Final = Place("retrieval.documents.*", "value", output=("retrieval.documents.*",), find=_documents)
+DOCUMENTS: Final = Place(
+    "retrieval.documents.*",
+    "value",
+    ("reranker.query",),
+    ("retrieval.documents.*", "reranker.output_documents.*"),
+    _documents,
+)
+EMBEDDED: Final = Place(f"{_EMBEDDINGS}*", "value", (f"{_EMBEDDINGS}*",), find=_embedded)
 VALUES: Final = Place("input.value, output.value", "opaque", ("input.value",), ("output.value",), _values)
 DOTTED_MESSAGES: Final = Place(
     "llm.*_messages.*", "messages", ("llm.input_messages*",), ("llm.output_messages*",), _messages
@@ -87,23 +111,24 @@ EMITTER: Final[Emitter] = Emitter(
         "llm.cost.total",
         "model_config",
     ),
-    places=(DOCUMENTS, VALUES, DOTTED_MESSAGES),
+    places=(DOCUMENTS, VALUES, EMBEDDED, DOTTED_MESSAGES),
     other_content=(
-        *("llm.prompts*", "llm.choices.*", "llm.prompt_template.*", "llm.tools.*", "llm.function_call"),
-        *("llm.invocation_parameters", "tool.parameters", "embedding.embeddings.*", "reranker.query"),
-        *("reranker.input_documents.*", "reranker.output_documents.*"),
+        *("llm.prompts*", "llm.choices.*", "llm.prompt_template.*", "llm.tools*", "llm.function_call"),
+        *("llm.invocation_parameters", "tool.parameters", "reranker.input_documents.*"),
     ),
     repair=_repair,
     unwrap_tool=_unwrap_tool,
     kinds=(kind,),
     facts={
         "provider": ("llm.provider", "llm.system"),
-        "model": ("llm.model_name", "embedding.model_name"),
+        "model": ("llm.model_name", "embedding.model_name", "reranker.model_name"),
         "request_model": ("llm.request.model_name",),
         "response_model": ("llm.response.model", "llm.response.model_name"),
         "agent_name": ("agent.name",),
         "finish_reasons": ("llm.finish_reason",),
         "tool_name": ("tool.name",),
+        "tool_description": ("tool.description",),
+        "first_chunk": (time_of_event("First Token Stream Event"),),
         "tool_call_id": ("tool.id", "tool_call.id"),
         "cost": ("llm.cost.total",),
     },

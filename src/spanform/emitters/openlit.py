@@ -7,6 +7,7 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
 from spanform.emitters.core.emitter import Emitter
 from spanform.emitters.core.places import Copy
+from spanform.jsontext import Json
 from spanform.model import ToolCall
 
 
@@ -24,6 +25,12 @@ def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> Non
             call.id = id
 
 
+def _first_chunk(context: SpanContext) -> Json:
+    """Without a stream, it gives the whole duration."""
+    is_stream = context.get("gen_ai.request.stream") or context.get("gen_ai.request.is_stream")
+    return context.get("gen_ai.server.time_to_first_token") if is_stream else None
+
+
 def _mark_exclusive(context: SpanContext, counts: Counts) -> None:
     counts.lacks_cache |= context.scope == "openlit.instrumentation.anthropic"
 
@@ -33,6 +40,7 @@ EMITTER: Final[Emitter] = Emitter(
     scopes=("openlit.*",),
     other_content=("gen_ai.tool.args", "gen_ai.content.*"),
     repair=_repair,
+    facts={"first_chunk": (_first_chunk,), "user_id": ("gen_ai.request.user",)},
     usage_keys=("gen_ai.client.token.usage",),
     mark_exclusive=_mark_exclusive,
     logging_scopes=("openlit.",),

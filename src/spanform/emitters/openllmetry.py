@@ -10,7 +10,7 @@ from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
 from spanform.emitters.core.dotted import Outline, block_list
-from spanform.emitters.core.emitter import Emitter, Supplied, ToolValue
+from spanform.emitters.core.emitter import Emitter, Supplied, ToolValue, time_of_event
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.jsontext import Json, decode
@@ -21,6 +21,7 @@ _ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI = (
     _PACKAGE + name for name in ("anthropic", "bedrock", "google_generativeai", "langchain", "openai.v1")
 )
 _PREFIXES: Final[dict[Side, str]] = {"input": "gen_ai.prompt.", "output": "gen_ai.completion."}
+_PROPERTY: Final = "traceloop.association.properties."
 _TEMPLATE_KEYS: Final = ("gen_ai.prompt.name", "gen_ai.prompt.version")
 _ENTITY_KEYS: Final[dict[Side, tuple[str, str]]] = {
     "input": ("traceloop.entity.input", "gen_ai.task.input"),
@@ -149,7 +150,13 @@ EMITTER: Final[Emitter] = Emitter(
     repair=_repair,
     unwrap_tool=_unwrap_tool,
     kinds=(kind,),
-    facts={"tool_name": ("traceloop.entity.name",)},
+    facts={
+        "tool_name": ("traceloop.entity.name",),
+        "workflow_name": ("traceloop.workflow.name",),
+        "conversation_id": tuple(f"{_PROPERTY}{name}_id" for name in ("session", "conversation", "thread")),
+        "user_id": (f"{_PROPERTY}user_id", "llm.user"),
+        "first_chunk": (time_of_event("gen_ai.content.completion.chunk", "llm.content.completion.chunk"),),
+    },
     parameters=lambda context: [{"stream": context.get("llm.is_streaming"), "top_k": context.get("llm.top_k")}],
     mark_exclusive=_mark_exclusive,
     kind_keys=("traceloop.span.kind",),

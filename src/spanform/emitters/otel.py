@@ -5,19 +5,13 @@ from typing import Final
 from spanform import names
 from spanform.emitters import otel_events, otel_usage
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter, kind_by
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.operations import kind_of_operation, standard_operation
 from spanform.emitters.core.places import Copy, Place, messages_at
 from spanform.emitters.otel_events import INSTRUCTIONS, instructions_copy
+from spanform.genai_span import RETRIEVALS
 from spanform.model import Side
 
-_KINDS: Final = {
-    **dict.fromkeys(("chat", "completion", "text_completion", "generate_content", "generate"), "generation"),
-    **dict.fromkeys(("invoke_agent", "create_agent", "agent_step"), "agent"),
-    **dict.fromkeys(("retrieval", "vector_db_retrieve"), "retriever"),
-    "embeddings": "embedding",
-    "execute_tool": "tool",
-    "invoke_workflow": "chain",
-}
 _MODEL_KEYS: Final = (
     "langfuse.observation.model.name",
     "gen_ai.request.model",
@@ -41,12 +35,13 @@ def _instructions(context: SpanContext, side: Side) -> list[Copy]:
 
 def _retrieval(context: SpanContext, side: Side) -> list[Copy]:
     key = names.RETRIEVAL_VALUES[side]
-    if context.kind != "retriever" or (value := context.get(key)) is None:
+    if context.kind not in RETRIEVALS or (value := context.get(key)) is None:
         return []
     return [Copy(value, [key], value if side == "input" else None)]  # a query is text, whatever it looks like
 
 
-kind_by_operation: Final = kind_by("gen_ai.operation.name", _KINDS)
+def kind_by_operation(context: SpanContext) -> str | None:
+    return kind_of_operation(_operation(context))
 
 
 def kind_by_tool(context: SpanContext) -> str | None:
@@ -59,8 +54,8 @@ def kind_by_model(context: SpanContext) -> str | None:
 
 
 def _operation(context: SpanContext) -> str | None:
-    stated = context.text("gen_ai.operation.name")
-    return "retrieval" if stated == "vector_db_retrieve" else stated
+    stated = context.text(names.OPERATION)
+    return stated and standard_operation(stated)
 
 
 RETRIEVAL: Final = Place(
@@ -88,8 +83,11 @@ EMITTER: Final[Emitter] = Emitter(
         "response_model": ("gen_ai.response.model",),
         "response_id": ("gen_ai.response.id",),
         "api": ("openai.api.type",),
-        "conversation_id": ("gen_ai.conversation.id", "langfuse.session.id", "session.id"),
-        "user_id": ("langfuse.user.id", "user.id"),
+        "conversation_id": ("gen_ai.conversation.id", "langfuse.session.id", "session.id", "gen_ai.session.id"),
+        "user_id": ("langfuse.user.id", "user.id", "enduser.id", "enduser.pseudo.id", "gen_ai.user.id"),
+        "workflow_name": (names.WORKFLOW_NAME,),
+        "first_chunk": (names.TIME_TO_FIRST_CHUNK, "gen_ai.client.operation.time_to_first_chunk"),
+        "tool_description": (names.TOOL_DESCRIPTION,),
         "agent_name": ("gen_ai.agent.name",),
         "finish_reasons": ("gen_ai.response.finish_reasons", "gen_ai.response.finish_reason", "gen_ai.finishReason"),
         "tool_name": ("gen_ai.tool.name",),

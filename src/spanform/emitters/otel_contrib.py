@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spanform.dialects.core.answers import join_chunks, join_items
+from spanform.dialects.core.answers import join_items, join_stream
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
@@ -29,9 +29,7 @@ def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> Non
         conversation.layout = "items"
         join_items(conversation)
     elif context.scope == _GEMINI and conversation.layout == "choices" and _is_one_stream(messages):
-        conversation.layout = "items"
-        join_items(conversation)
-        join_chunks(conversation.messages[0])
+        join_stream(conversation)
 
 
 def _is_one_stream(choices: list[Message]) -> bool:

@@ -1,16 +1,19 @@
 """The conventions' content events. They come as span events or as log records, and each is a copy of its own."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Final
 
 from spanform import names
+from spanform.dialects.core.blocks import known_block
 from spanform.dialects.core.fields import dig, first
+from spanform.dialects.core.parts import TEXT_TYPES
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.dotted import block_list, rebuild
 from spanform.emitters.core.emitter import Supplied
 from spanform.emitters.core.places import Copy, Place, is_cut_short
 from spanform.jsontext import Json, JsonObject, decode, to_text
-from spanform.model import Side
+from spanform.model import File, Side
 from spanform.otlp.span import SpanEvent
 
 DETAILS: Final = "gen_ai.client.inference.operation.details"
@@ -59,9 +62,20 @@ def lift_details(context: SpanContext) -> Supplied | None:
 
 
 def instructions_copy(value: Json, keys: list[str], events: list[int]) -> list[Copy]:
-    lines = [_instruction(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
-    text = "\n".join(lines)
-    return [Copy([{"role": "system", "content": text}] if text else [], keys, events=events, kind="instructions")]
+    """Neighbouring texts become one, a line each. Any other part, such as an image, stays what it is."""
+    items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
+    parts: list[Json] = []
+    for are_texts, group in groupby(items, _is_text):
+        run = list(group)
+        parts += ["\n".join(map(_instruction, run))] if are_texts else run
+    content = parts[0] if len(parts) == 1 and isinstance(parts[0], str) else parts
+    return [Copy([{"role": "system", "content": content}] if content else [], keys, events=events, kind="instructions")]
+
+
+def _is_text(item: Json) -> bool:
+    if not isinstance(item, dict) or item.get("type") in TEXT_TYPES:
+        return True
+    return "type" not in item and not any(isinstance(part, File) for part in known_block(item) or ())
 
 
 def _instruction(item: Json) -> str:

@@ -10,8 +10,8 @@ EMITTER: Final[Emitter] = Emitter(
     loggers=(
         *("openai", "google_genai", "google.genai", "cohere", "mistralai", "groq", "ollama", "mcp."),
         *("semantic_kernel", "microsoft.semantickernel", "agent_framework", "microsoft.extensions.ai", "autogen"),
-        *("langchain", "langgraph", "haystack", "crewai", "dspy", "agno", "pipecat"),
-        *("org.springframework.ai", "dev.langchain4j", "ai.koog"),
+        *("langchain", "langgraph", "haystack", "dspy", "agno", "pipecat"),
+        *("dev.langchain4j", "ai.koog"),
     ),
     logging_scopes=("semantic_kernel", "agent_framework"),
 )

@@ -5,11 +5,11 @@ from typing import Final
 from spanform.dialects.core.copies import absorb
 from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.fields import dig
+from spanform.dialects.core.python_text import printed_object
 from spanform.dialects.core.sides import Conversation, read_side
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Emitter, ToolValue
 from spanform.emitters.core.places import Copy
-from spanform.emitters.printed import printed_object
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
 

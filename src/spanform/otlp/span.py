@@ -27,6 +27,7 @@ class SpanEvent:
     name: str
     attributes: JsonObject
     position: int | None = None  # among the span's events; None for one that came as a log record
+    time: int = 0  # nanoseconds since the epoch
 
 
 @dataclass(slots=True)

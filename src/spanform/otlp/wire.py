@@ -159,7 +159,7 @@ class TraceRequest:
         span = Span(columns.name, read, self.scope(selected))
         for number, raw in enumerate(outline.events):
             event = trace_pb2.Span.Event.FromString(raw)
-            span.events.append(SpanEvent(event.name, attributes(event.attributes), number))
+            span.events.append(SpanEvent(event.name, attributes(event.attributes), number, event.time_unix_nano))
         span.trace_id, span.span_id, span.parent_id = columns.trace_id, columns.span_id, columns.parent_id
         span.kind, span.start, span.end = columns.kind, columns.start, columns.end
         if columns.status.code == _STATUS_ERROR:

@@ -3,20 +3,20 @@
 from typing import Final
 
 from spanform import names
-from spanform.dialects.core.fields import first, string
+from spanform.dialects.core.fields import double, first, string
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Fact
 from spanform.emitters.precedence import EMITTERS
 from spanform.genai_span import Facts
 from spanform.jsontext import JsonObject
 from spanform.reading.notes import Notes
-from spanform.reading.parameters import double
 from spanform.reading.registry import Profile
 from spanform.usage.providers.names import provider_name, provider_of_model
 
 _OPERATIONS: Final = {
     "generation": "chat",
     "embedding": "embeddings",
+    "reranker": "rerank",
     "agent": "invoke_agent",
     "tool": "execute_tool",
     "retriever": "retrieval",
@@ -42,11 +42,20 @@ def fact(context: SpanContext, profile: Profile, name: Fact) -> str | None:
 
 def stated_cost(context: SpanContext, profile: Profile) -> float | None:
     """What the emitter says the call cost. Those without a price say 0."""
-    for source in profile.facts.get("cost", ()):
+    return _figure(context, profile, "cost")
+
+
+def _figure(context: SpanContext, profile: Profile, name: Fact) -> float | None:
+    for source in profile.facts.get(name, ()):
         value = context.get(source) if isinstance(source, str) else source(context)
-        if (cost := double(value)) is not None and cost > 0:
-            return cost
+        if value is not None and (figure := double(value)) is not None and figure > 0:
+            return figure
     return None
+
+
+def _error_type(context: SpanContext) -> str | None:
+    raised = (event.attributes.get("exception.type") for event in reversed(context.span.events))
+    return context.text(names.ERROR_TYPE) or next(filter(string, raised), None)
 
 
 def read_facts(context: SpanContext, profile: Profile, request: JsonObject, response: JsonObject) -> Facts:
@@ -55,12 +64,17 @@ def read_facts(context: SpanContext, profile: Profile, request: JsonObject, resp
     facts.conversation_id = fact(context, profile, "conversation_id")
     facts.user_id = fact(context, profile, "user_id")
     facts.agent_name = fact(context, profile, "agent_name")
+    facts.workflow_name = fact(context, profile, "workflow_name")
+    facts.error_type = _error_type(context) if context.span.failed else None
+    if context.kind == "generation":
+        facts.first_chunk_seconds = _figure(context, profile, "first_chunk")
     facts.response_id = fact(context, profile, "response_id") or string(
         first(response, "id", "responseId", "response_id")
     )
     if context.kind == "tool":
         facts.tool_name = fact(context, profile, "tool_name") or context.span.name or None
         facts.tool_call_id = fact(context, profile, "tool_call_id")
+        facts.tool_description = fact(context, profile, "tool_description")
 
     model = fact(context, profile, "model")
     requested = fact(context, profile, "request_model") or string(first(request, "model", "modelId"))

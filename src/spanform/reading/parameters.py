@@ -1,10 +1,10 @@
 """Request parameters, under the names and with the types of the GenAI conventions."""
 
-import math
 from collections.abc import Callable
 from typing import Final
 
 from spanform import names
+from spanform.dialects.core.fields import double
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import count
 from spanform.jsontext import Json, JsonObject, decode
@@ -13,16 +13,6 @@ from spanform.reading.registry import Profile
 
 # Where providers and frameworks nest them inside a request.
 SECTIONS: Final = ("config", "generationConfig", "generation_config", "inferenceConfig")
-
-
-def double(value: Json) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, (int, float, str)):
-        return None
-    try:
-        number = float(value)
-    except (ValueError, OverflowError):
-        return None
-    return number if math.isfinite(number) else None
 
 
 def _seed(value: Json) -> int | None:

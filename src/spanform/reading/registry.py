@@ -20,6 +20,12 @@ _OUR_CONTENT: Final = (*names.EXTRA.values(), names.IO, f"{names.ORIGINAL}*")
 _MAX_WEIGHT: Final = 2_000_000
 _PROFILE_WEIGHT: Final = 1_000
 _KEY_WEIGHT: Final = 30
+_INHERITED: Final[tuple[Fact, ...]] = ("user_id", "conversation_id", "workflow_name")
+# Libraries copy these onto every span in their context, so each spelling counts on any emitter's span.
+INHERITED_FACTS: Final = {
+    fact: [key for emitter in EMITTERS for key in emitter.facts.get(fact, ()) if isinstance(key, str)]
+    for fact in _INHERITED
+}
 
 
 class Profile:
@@ -48,6 +54,8 @@ class Profile:
                 for source in sources:
                     if not isinstance(source, str) or keys.has(source):
                         self.facts.setdefault(fact, []).append(source)
+        for fact, spellings in INHERITED_FACTS.items():
+            self.facts.setdefault(fact, []).extend(key for key in spellings if keys.has(key))
 
 
 def _in_order(rules: list[tuple[T, str]], order: Sequence[T], unlisted: int) -> list[tuple[T, str]]:

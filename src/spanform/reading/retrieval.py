@@ -1,7 +1,7 @@
-"""The query and documents of a retrieval span."""
+"""The query and documents of a retrieval or a reranking, and the texts of an embedding."""
 
 from spanform.dialects import langchain
-from spanform.dialects.core.fields import Fields, dig, is_empty
+from spanform.dialects.core.fields import Fields, dig, first, is_empty
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import ToolValue
 from spanform.emitters.core.places import Copy
@@ -26,6 +26,18 @@ def read_retrieval_value(context: SpanContext, copies: list[Copy], side: Side) -
     return result
 
 
+def embedded_texts(context: SpanContext, copies: list[Copy]) -> list[str] | None:
+    for copy in copies:
+        value = content_of(context, copy)
+        if isinstance(value, dict):
+            value = first(value, "input", "inputs", "texts", "text", "contents")
+        items = value if isinstance(value, list) else [value]
+        texts = [first(item, "content", "text") if isinstance(item, dict) else item for item in items]
+        if texts and all(isinstance(text, str) for text in texts):
+            return texts
+    return None
+
+
 def _query(value: Json) -> ToolValue | None:
     if not isinstance(value, dict):
         return ToolValue(value) if isinstance(value, str) else None
@@ -35,9 +47,9 @@ def _query(value: Json) -> ToolValue | None:
 
 def _documents(value: Json) -> ToolValue | None:
     rest: JsonObject = {}
-    if isinstance(dig(value, "documents"), list):
+    if name := next((name for name in ("documents", "results") if isinstance(dig(value, name), list)), None):
         rest = dict(value)
-        value = rest.pop("documents")
+        value = rest.pop(name)
     return ToolValue([_document(item) for item in value], None, rest) if isinstance(value, list) else None
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.places import Copy
-from spanform.genai_span import Content
+from spanform.genai_span import RETRIEVALS, Content
 from spanform.jsontext import JsonObject
 from spanform.model import Message, Side, Text
 from spanform.reading.chain import MergedCopies, content_of, find_copies, merge_copies
 from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
-from spanform.reading.retrieval import read_retrieval_value
+from spanform.reading.retrieval import embedded_texts, read_retrieval_value
 from spanform.reading.tool_spans import MergedValues, read_tool_value
 
 
@@ -45,7 +45,7 @@ def open_side(context: SpanContext, profile: Profile, side: Side, notes: Notes) 
         return opened
     if context.kind == "tool":
         opened.value = read_tool_value(context, profile, copies, side)
-    elif context.kind == "retriever":
+    elif context.kind in RETRIEVALS:
         opened.value = read_retrieval_value(context, copies, side)
     elif context.kind != "embedding" and (spoken := [copy for copy in copies if copy.kind != "tool"]):
         merged = merge_copies(context, profile, spoken, side, notes)
@@ -88,6 +88,8 @@ def close_side(
     content.extra = extra
     if opened.value:
         content.form, content.value = "value", opened.value.tool.value
+    elif context.kind == "embedding" and opened.side == "input":
+        content.value = embedded_texts(context, opened.copies)
     elif chat:
         content.form, content.messages, content.rest = "messages", opened.messages, chat.conversation.rest
         if chat.differs and content.messages:

@@ -7,7 +7,7 @@ from spanform.genai_span import MODEL_CALLS, CallSigns, Facts, GenAiSpan
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import FinishReason
 from spanform.otlp.span import Span
-from spanform.reading.answers import join_answer, settle_finish_reasons, stated_finish_reasons
+from spanform.reading.answers import add_empty_answers, join_answer, settle_finish_reasons, stated_finish_reasons
 from spanform.reading.chain import content_of
 from spanform.reading.definitions import read_definitions
 from spanform.reading.earlier import earlier_twin, earlier_usage, earlier_verdict
@@ -94,21 +94,23 @@ class _SpanReader:
 
     def _signs(self) -> CallSigns:
         context = self.context
-        is_wrapper = traces_the_client = False
+        is_wrapper = traces_the_client = serves_the_call = False
         duplicate_of, stream_key = b"", None
         for emitter in self.profile.emitters:
             if emitter.is_wrapper and emitter.is_wrapper(context):
                 is_wrapper = True
             if self.is_call:
                 traces_the_client |= emitter.traces_the_client
+                serves_the_call |= bool(emitter.serves_the_call and emitter.serves_the_call(context))
                 if emitter.stream_key:
                     stream_key = emitter.stream_key(context)
                 if emitter.repeats_parent and emitter.repeats_parent(context):
                     duplicate_of = context.span.parent_id
         if names.SOURCE not in context.attributes:
-            return CallSigns(is_wrapper, duplicate_of, traces_the_client, stream_key, None)
+            return CallSigns(is_wrapper, duplicate_of, traces_the_client, serves_the_call, stream_key, None)
         own = context.attributes
-        return CallSigns(is_wrapper, earlier_twin(own), traces_the_client, stream_key, earlier_verdict(own))
+        twin, verdict = earlier_twin(own), earlier_verdict(own)
+        return CallSigns(is_wrapper, twin, traces_the_client, serves_the_call, stream_key, verdict)
 
     def _read_call(self) -> tuple[NamedFields, list[FinishReason]]:
         context, profile, asked, answered = self.context, self.profile, self.asked, self.answered
@@ -138,6 +140,9 @@ class _SpanReader:
                 else fact(self.context, self.profile, "api")
             )
             stated = join_answer(answer, stated, has_no_choices=api == "responses")
+        # Where the input has no parts either, the emitter was told to record none.
+        if answer and self.is_call and (self.asked.messages or not self.asked.chat):
+            add_empty_answers(answer, stated)
         return settle_finish_reasons(answer, stated, self.notes)
 
     def _tokens(self, facts: Facts, responses: list[Json]) -> Tokens | None:

@@ -6,13 +6,13 @@ from spanform import names
 from spanform.genai_span import SIDES, GenAiSpan
 from spanform.jsontext import JsonObject, dumps
 from spanform.ledger.entries import Entry
-from spanform.model import FINISH_WORDS, Side
+from spanform.model import Side
 from spanform.settings import CoreSettings
 from spanform.write.genai_messages import to_genai_definitions, to_genai_messages
 from spanform.write.genai_usage import write_usage
 from spanform.write.rewrite import Rewrite, as_attribute
 
-VALUE_KEYS: Final = {"tool": names.TOOL_VALUES, "retriever": names.RETRIEVAL_VALUES}
+VALUE_KEYS: Final = {"tool": names.TOOL_VALUES, "retriever": names.RETRIEVAL_VALUES, "reranker": names.RETRIEVAL_VALUES}
 
 
 def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings) -> Rewrite:
@@ -27,7 +27,7 @@ def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings) -> Rew
     if reading.tool_definitions:
         rewrite.write(names.TOOL_DEFINITIONS, dumps(to_genai_definitions(reading.tool_definitions)))
     if reading.finish_reasons:
-        rewrite.write(names.FINISH_REASONS, [FINISH_WORDS[reason.type] for reason in reading.finish_reasons])
+        rewrite.write(names.FINISH_REASONS, [reason.word for reason in reading.finish_reasons])
     if settings.write_io:
         messages = [message.to_dict() for side in SIDES for message in reading.messages(side)]
         definitions = [definition.to_dict() for definition in reading.tool_definitions]
@@ -51,6 +51,10 @@ def _facts(reading: GenAiSpan) -> JsonObject:
         names.AGENT_NAME: facts.agent_name,
         names.TOOL_NAME: facts.tool_name,
         names.TOOL_CALL_ID: facts.tool_call_id,
+        names.TOOL_DESCRIPTION: facts.tool_description,
+        names.WORKFLOW_NAME: facts.workflow_name,
+        names.TIME_TO_FIRST_CHUNK: facts.first_chunk_seconds,
+        names.ERROR_TYPE: facts.error_type,
     }
     if reading.is_model_call or reading.kind == "agent":  # Langfuse takes any span that names a model for a call
         named[names.REQUEST_MODEL] = facts.request_model

@@ -2,9 +2,10 @@
 
 from itertools import groupby
 
+from spanform.dialects.core.fields import dig, string
 from spanform.jsontext import JsonObject
 from spanform.model import (
-    FINISH_WORDS,
+    Custom,
     Data,
     File,
     Message,
@@ -35,7 +36,7 @@ def to_genai_messages(messages: list[Message]) -> list[JsonObject]:
         if message.id is not None:
             written[first]["id"] = message.id
         if (reason := message.finish_reason) is not None:
-            written[-1]["finish_reason"] = word = FINISH_WORDS[reason.type]
+            written[-1]["finish_reason"] = word = reason.word
             if reason.raw != word:
                 written[-1]["finish_reason_raw"] = reason.raw
         if message.metadata is not None:
@@ -44,14 +45,16 @@ def to_genai_messages(messages: list[Message]) -> list[JsonObject]:
 
 
 def _split(message: Message) -> list[JsonObject]:
-    """Each tool result gets a message of its own, since Phoenix keeps only the last of several."""
+    """Each result of the application's tools gets a message of its own, since Phoenix keeps only the last."""
     pieces: list[JsonObject] = []
-    for are_results, run in groupby(message.parts, lambda part: isinstance(part, ToolResult)):
+    for are_results, run in groupby(
+        message.parts, lambda part: type(part) is ToolResult and not part.provider_executed
+    ):
         if are_results:
             pieces += [{"role": "tool", "parts": [_part(part)]} for part in run]
         else:
             pieces.append({"role": message.role, "parts": [_part(part) for part in run]})
-    return pieces
+    return pieces or [{"role": message.role, "parts": []}]
 
 
 def _part(part: Part) -> JsonObject:
@@ -61,16 +64,9 @@ def _part(part: Part) -> JsonObject:
         if part.refusal:
             written["refusal"] = True
     elif isinstance(part, ToolCall):
-        written = {"type": "tool_call", "id": part.id, "name": part.name, "arguments": part.input}
-        if part.tool_type is not None and part.tool_type != "tool_call":
-            written["tool_type"] = part.tool_type
-        if part.provider_executed is not None:
-            written["provider_executed"] = part.provider_executed
-        if part.invalid:
-            written["invalid"] = True
+        written = _call(part)
     elif isinstance(part, ToolResult):
-        written = {"type": "tool_call_response", "id": part.id, "response": part.output}
-        with_optional(written, name=part.name, is_error=part.is_error)
+        written = _result(part)
     elif isinstance(part, Reasoning):
         written = _reasoning(part)
     elif isinstance(part, File):
@@ -78,10 +74,44 @@ def _part(part: Part) -> JsonObject:
     elif isinstance(part, Data):
         written = with_optional({"type": "data", "value": part.value}, name=part.name)
     else:
-        written = {"type": "custom", "kind": part.kind, "value": part.value}
+        written = _custom(part)
     if part.metadata is not None:
         written["provider_metadata"] = part.metadata
     return written
+
+
+def _call(call: ToolCall) -> JsonObject:
+    written: JsonObject
+    if call.provider_executed:
+        stated = string(dig(call.input, "type"))
+        is_standard = stated == call.name or (stated and call.tool_type == "server_tool_call")
+        details = call.input if is_standard else {"type": call.name, "input": call.input}
+        written = {"type": "server_tool_call", "id": call.id, "name": call.name, "server_tool_call": details}
+    else:
+        written = {"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.input}
+    if call.tool_type is not None and call.tool_type != written["type"]:
+        written["tool_type"] = call.tool_type
+    if call.provider_executed is False:
+        written["provider_executed"] = False
+    if call.invalid:
+        written["invalid"] = True
+    return written
+
+
+def _result(result: ToolResult) -> JsonObject:
+    if result.provider_executed:
+        is_standard = string(dig(result.output, "type"))
+        details = result.output if is_standard else {"type": result.name or "tool_result", "content": result.output}
+        written = {"type": "server_tool_call_response", "id": result.id, "server_tool_call_response": details}
+    else:
+        written = {"type": "tool_call_response", "id": result.id, "response": result.output}
+    return with_optional(written, name=result.name, is_error=result.is_error)
+
+
+def _custom(part: Custom) -> JsonObject:
+    if part.kind == "compaction" and isinstance(part.value, dict):  # the conventions and the providers agree on it
+        return part.value | {"type": part.kind}
+    return {"type": "custom", "kind": part.kind, "value": part.value}
 
 
 def _reasoning(part: Reasoning) -> JsonObject:

@@ -3,10 +3,10 @@
 from typing import Final
 
 from spanform import names
+from spanform.dialects.core.fields import double
 from spanform.jsontext import JsonObject
 from spanform.ledger.entries import Entry
 from spanform.model import Usage
-from spanform.reading.parameters import double
 from spanform.write.rewrite import Rewrite
 
 _COST: Final = names.USAGE + names.COST

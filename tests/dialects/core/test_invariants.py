@@ -48,7 +48,7 @@ def test_a_repeated_output_call_is_dropped():
 
 def test_parallel_calls_whose_id_is_the_tools_name_survive():
     output = turn(tide("tide"), tide("tide", "Bergen"), tide("tide"))
-    assert answered(output) == [reply(read("tide"), read("tide", "Bergen"))]
+    assert answered(output) == [reply(read("tide"), read("tide", "Bergen"), read("tide"))]
 
 
 def test_a_call_may_be_on_both_sides():

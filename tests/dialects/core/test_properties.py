@@ -150,10 +150,13 @@ def is_settled(message):
     )
 
 
-def pieces(message):
-    """The roles and parts of a message, once each result has a message of its own."""
-    for are_results, run in groupby(map(as_read_back, message["parts"]), lambda part: part["type"] == "tool-result"):
-        parts = list(run)
+def pieces(message, original):
+    """The roles and parts of a message, once each result has a message of its own, unless the provider ran the tool."""
+    pairs = zip(map(as_read_back, message["parts"]), original.parts, strict=True)
+    for are_results, run in groupby(
+        pairs, lambda pair: pair[0]["type"] == "tool-result" and not pair[1].provider_executed
+    ):
+        parts = [part for part, _ in run]
         yield from [("tool", [part]) for part in parts] if are_results else [(message["role"], parts)]
 
 
@@ -165,11 +168,11 @@ def check_reads_back(value, side):
     if not all(map(is_settled, messages)):
         return
     expected = []
-    for message in messages:
+    for message, original in zip(messages, io.messages, strict=True):
         shared = {name: message[name] for name in ("source", "senderName") if name in message}
         if side == "output":
             shared["finishReason"] = {"type": "unknown", "raw": "unknown"}
-        split = [shared | {"role": role, "parts": parts} for role, parts in pieces(message)]
+        split = [shared | {"role": role, "parts": parts} for role, parts in pieces(message, original)]
         split[0] |= {name: message[name] for name in ("id",) if name in message}
         split[-1] |= {name: message[name] for name in ("finishReason", "providerMetadata") if name in message}
         expected += split

@@ -131,7 +131,7 @@ def test_values_too_deep_to_compare_are_kept_whole():
     deep = {}
     for _ in range(5000):
         deep = {"a": deep}
-    output = [{"functionCall": {"name": name, "args": deep}} for name in ("tide", "depth")]
+    output = [{"parts": [{"functionCall": {"name": name, "args": deep}}]} for name in ("tide", "depth")]
     assert answered(output)[0]["parts"][0]["value"] is output
 
 

@@ -7,7 +7,7 @@ from spanform.dialects.core.copies import more_specific
 from spanform.dialects.core.finish import finish_reason
 from spanform.dialects.core.sides import Conversation
 from spanform.jsontext import Json
-from spanform.model import Message, Part, Reasoning, Text
+from spanform.model import Message, Part, Reasoning, Text, ToolCall, ToolResult
 
 
 def join_items(conversation: Conversation) -> None:
@@ -30,9 +30,14 @@ def join_items(conversation: Conversation) -> None:
 def _continues(previous: Message, message: Message, known_items: bool, both_speak: bool) -> bool:
     if previous.role != "assistant" or message.role != "assistant" or previous.sender_name != message.sender_name:
         return False
-    if known_items or (isinstance(previous.parts[-1], Reasoning) and not both_speak):
+    last = previous.parts[-1]
+    if known_items or _is_providers(last) or _is_providers(message.parts[0]):
         return True
-    return not both_speak and not (previous.finish_reason and message.finish_reason)
+    return not both_speak and (isinstance(last, Reasoning) or not (previous.finish_reason and message.finish_reason))
+
+
+def _is_providers(part: Part) -> bool:
+    return isinstance(part, (ToolCall, ToolResult)) and bool(part.provider_executed)
 
 
 def _append(answer: Message, item: Message) -> None:
@@ -42,6 +47,13 @@ def _append(answer: Message, item: Message) -> None:
         item.parts[0].metadata = own | (item.parts[0].metadata or {})
     answer.parts += item.parts
     answer.finish_reason = more_specific(item.finish_reason, answer.finish_reason)
+
+
+def join_stream(conversation: Conversation) -> None:
+    """For emitters that record each chunk of a stream as an answer."""
+    conversation.layout = "items"
+    join_items(conversation)
+    join_chunks(conversation.messages[0])
 
 
 def join_chunks(message: Message) -> None:

@@ -53,7 +53,7 @@ def absorb(winner: Conversation, copy: Conversation) -> bool:
         return False
     match.fill_in()
     winner.messages[:0] = system
-    winner.silent_reasons += copy.silent_reasons
+    winner.silent_reasons = winner.silent_reasons or copy.silent_reasons
     return True
 
 

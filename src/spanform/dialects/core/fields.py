@@ -1,5 +1,6 @@
 """Reading fields of raw objects, and keeping the ones that nothing read."""
 
+import math
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject
@@ -29,6 +30,16 @@ def dig(value: Json, *path: str) -> Json:
 def string(value: Json) -> str | None:
     """The value if it is a non-empty string."""
     return value if isinstance(value, str) and value else None
+
+
+def double(value: Json) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, (int, float, str)):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
 
 
 def flag(value: Json) -> bool | None:

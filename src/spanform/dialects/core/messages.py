@@ -46,7 +46,7 @@ class MessageReader:
         self.table = table
         self.tools = tools
         self.messages: list[Message] = []
-        self.silent_reasons: list[FinishReason] = []  # of answers without parts, which make no message
+        self.silent_reasons: dict[int, FinishReason] = {}
         self.saw_role = False
         self.guessed_role = False
         self.lossy = False  # something that may be content is in no message
@@ -123,7 +123,7 @@ class MessageReader:
         parts = read_blocks([block], self.table)
         if not parts:
             return
-        if isinstance(parts[0], ToolCall):
+        if isinstance(parts[0], ToolCall) or (isinstance(parts[0], ToolResult) and parts[0].provider_executed):
             if self._call_run is None:
                 self.messages.append(run := Message("assistant", [], self.side))
                 self._call_run = run
@@ -189,11 +189,16 @@ class MessageReader:
         if message.parts:
             if message.role == "tool" or isinstance(message.parts[0], ToolResult):
                 correct_role(message)
+            elif message.role == "assistant" and len(message.parts) > 1:
+                _mark_provider_results(message.parts)
             self.messages.append(message)
             return
         if message.finish_reason:
-            self.silent_reasons.append(message.finish_reason)
+            self.note_silence(message.finish_reason)
         self._note_unread(message.metadata or {})
+
+    def note_silence(self, reason: FinishReason) -> None:
+        self.silent_reasons[len(self.messages) + len(self.silent_reasons)] = reason
 
     def _note_unread(self, fields: JsonObject) -> None:
         for name, value in fields.items():
@@ -227,6 +232,16 @@ def _take_finish(fields: Fields, outer: Json) -> FinishReason | None:
     if reason is not None and left.get("finish_reason_raw") not in (None, ""):  # our own output
         reason.raw = left.pop("finish_reason_raw")
     return reason
+
+
+def _mark_provider_results(parts: list[Part]) -> None:
+    """Some dialects mark only the call as the provider's."""
+    ids: set[str | None] = set()
+    for part in parts:
+        if isinstance(part, ToolCall) and part.provider_executed:
+            ids.add(part.id)
+        elif ids and isinstance(part, ToolResult) and part.id in ids:
+            part.provider_executed = True
 
 
 def correct_role(message: Message, tool_name: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spanform.dialects.core.dialect import BlockReader
 from spanform.dialects.core.fields import Fields, is_empty, merged
 from spanform.dialects.core.media import TOKEN_START, split_tokens
 from spanform.dialects.core.python_text import python_dict
@@ -84,6 +85,18 @@ def tool_result(
 ) -> list[Part]:
     value, failed = tool_output(output)
     return [ToolResult(id, value, name, True if failed else is_error, fields.remainder())]
+
+
+def by_provider(read: BlockReader) -> BlockReader:
+    """For the blocks that hold the result of a tool that the provider ran."""
+
+    def marked(block: JsonObject) -> list[Part] | None:
+        parts = read(block)
+        if parts and isinstance(parts[0], ToolResult):
+            parts[0].provider_executed = True
+        return parts
+
+    return marked
 
 
 def failed_status(fields: Fields) -> bool | None:

@@ -33,7 +33,7 @@ class Conversation:
     messages: list[Message]
     rest: JsonObject  # the top-level fields beside the messages, the system prompt and the tools
     layout: Layout
-    silent_reasons: list[FinishReason]  # of answers that have no parts
+    silent_reasons: dict[int, FinishReason]  # of answers that have no parts and so no message, by their position
     is_chat: bool  # it was written as messages, and is not just some value that we could show as one
     lossy: bool  # something that may be content is in neither `messages` nor `rest`
 
@@ -44,7 +44,7 @@ def read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
         return _read_side(value, side, tools)
     except RecursionError:  # from comparing or serializing values that are about a thousand levels deep
         whole = Message("user" if side == "input" else "assistant", [Data(value)], side)
-        return Conversation([whole], {}, "unknown", [], is_chat=False, lossy=False)
+        return Conversation([whole], {}, "unknown", {}, is_chat=False, lossy=False)
 
 
 def _read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
@@ -81,7 +81,7 @@ def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conver
         rest[claim.key] = claim.unread
     _take_tools(rest, reader.tools)
     reader.read(claim.items)
-    _drop_repeated_calls(reader)
+    _drop_repeated_calls(reader, are_rivals=claim.layout == "choices")
     messages = reader.messages
     is_chat = all(isinstance(item, dict) for item in claim.items) and (
         bool(reader.silent_reasons) or any(not isinstance(message.parts[0], (Data, Custom)) for message in messages)
@@ -96,7 +96,7 @@ def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conver
         if messages:
             messages[-1].finish_reason = reason
         else:
-            reader.silent_reasons.append(reason)
+            reader.note_silence(reason)
     return Conversation(messages, rest, claim.layout, reader.silent_reasons, is_chat, reader.lossy)
 
 
@@ -145,19 +145,26 @@ def _remove(fields: JsonObject, path: Path) -> None:
         del fields[name]
 
 
-def _drop_repeated_calls(reader: MessageReader) -> None:
-    """Input is history, where a call may well come twice."""
+def _drop_repeated_calls(reader: MessageReader, are_rivals: bool = False) -> None:
+    """Input is history, where a call may well come twice. So may one without an id in a single answer."""
     if reader.side == "input" or (len(reader.messages) == 1 and len(reader.messages[0].parts) == 1):
         return
     seen = SeenCalls()
     for message in reader.messages:
+        seen = SeenCalls() if are_rivals else seen
         parts: list[Part] = []
+        without_id: list[ToolCall] = []
         for part in message.parts:
             if isinstance(part, ToolCall):
                 if (known := seen.find(part)) is not None:
                     reader.lossy |= (known.name, known.input) != (part.name, part.input)
                     continue
-                seen.add(part)
+                if part.id in (None, part.name):
+                    without_id.append(part)
+                else:
+                    seen.add(part)
             parts.append(part)
+        for call in without_id:
+            seen.add(call)
         message.parts = parts
     reader.messages = [message for message in reader.messages if message.parts]

@@ -50,5 +50,10 @@ class SpanContext:
             return (decode(value) if value[:1] == '"' else value) or None
         return None if value is None else to_text(value)
 
+    def seconds_until(self, time: int) -> float | None:
+        """From the span's start, if the time lies within the span."""
+        span = self.span
+        return (time - span.start) / 1e9 if 0 < span.start <= time <= span.end else None
+
     def fields_under(self, prefix: str) -> JsonObject:
         return {key[len(prefix) :]: self.attributes[key] for key in self.keys.under(prefix)}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from spanform.dialects.core.fields import double
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
@@ -25,6 +26,9 @@ Fact = Literal[
     "finish_reasons",
     "tool_name",
     "tool_call_id",
+    "tool_description",
+    "workflow_name",
+    "first_chunk",  # seconds after the span's start
     "cost",
 ]
 FactSource = str | Callable[[SpanContext], Json]  # a key, or a function
@@ -76,6 +80,7 @@ class Emitter:
     is_wrapper: Callable[[SpanContext], bool] | None = None  # it repeats the tokens of the calls inside it
     repeats_parent: Callable[[SpanContext], bool] | None = None
     traces_the_client: bool = False  # a provider SDK's own span, which yields to any other for the same call
+    serves_the_call: Callable[[SpanContext], bool] | None = None  # a model server's or a gateway's span
     stream_key: Callable[[SpanContext], str | None] | None = None  # equal on the two spans of one streamed call
     # For the content policy and the log join, on any span. Keys are globs.
     other_content: tuple[str, ...] = ()  # keys that no place reads, but that may hold content
@@ -89,3 +94,19 @@ class Emitter:
 
 def kind_by(key: str, kinds: dict[str, str]) -> KindRule:
     return lambda context: kinds.get(context.text(key) or "")
+
+
+def milliseconds_at(key: str) -> FactSource:
+    return lambda context: None if (number := double(context.get(key))) is None else number / 1000
+
+
+def time_of_event(*names: str) -> FactSource:
+    """Seconds from the span's start to the first event with one of these names."""
+
+    def seconds(context: SpanContext) -> float | None:
+        for event in context.span.events:
+            if event.name in names:
+                return context.seconds_until(event.time)
+        return None
+
+    return seconds
