@@ -118,7 +118,7 @@ class Unmerged(Toolbox):
 def check_no_silent_loss(value, side):
     tools = Unmerged()
     conversation = read_side(value, side, tools)
-    kept = [item.to_dict() for item in (*conversation.messages, *tools.all, *conversation.silent_reasons)]
+    kept = [item.to_dict() for item in (*conversation.messages, *tools.all, *conversation.silent_reasons.values())]
     lost = markers(value) - markers([kept, conversation.rest])
     assert conversation.lossy or not lost or lost <= expendable(value)
 
