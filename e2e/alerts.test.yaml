@@ -18,6 +18,7 @@ tests:
       - {series: 'spanform_queue_capacity_bytes{exporter="x"}', values: 100x120}
       - {series: 'spanform_workers{instance="a"}', values: 2x120}
       - {series: 'spanform_workers_busy{instance="a"}', values: 1x120}
+      - {series: 'spanform_config_last_reload_successful{instance="a"}', values: 0x60 1x60}
       - {series: 'spanform_worker_restarts_total{instance="a",reason="died"}', values: 0x110 1x10}
       - {series: 'spanform_spans_normalized_total{source="s"}', values: 0+1000x120}
       - {series: 'spanform_spans_failed_total{reason="limit"}', values: 0+1x120}
@@ -45,6 +46,7 @@ tests:
       - {series: 'spanform_queue_capacity_bytes{exporter="x"}', values: 100x120}
       - {series: 'spanform_workers{instance="a"}', values: 2x120}
       - {series: 'spanform_workers_busy{instance="a"}', values: 2x120}
+      - {series: 'spanform_config_last_reload_successful{instance="a"}', values: 1x60 0x60}
       - {series: 'spanform_worker_restarts_total{instance="a",reason="died"}', values: 0+1x120}
       - {series: 'spanform_spans_failed_total{reason="limit"}', values: 0+1x120}
       - {series: 'spanform_log_join_spans_total{outcome="joined"}', values: 0+100x120}
@@ -63,6 +65,7 @@ tests:
           - {labels: '{alertname="SpanformQueueRepaired"}', value: 2}
           - {labels: '{alertname="SpanformQueueOrphaned"}', value: 1}
           - {labels: '{alertname="SpanformShorteningSpans"}', value: 1}
+          - {labels: '{alertname="SpanformReloadRefused"}', value: 1}
           - {labels: '{alertname="SpanformWorkersSaturated"}', value: 1}
           - {labels: '{alertname="SpanformWorkersRestarting"}', value: 1}
           - {labels: '{alertname="SpanformNormalizationFailing"}', value: 1}

@@ -71,6 +71,13 @@ groups:
         annotations:
           summary: Spans are too large for {{ $labels.exporter }}, and arrive with less content.
 
+      - alert: SpanformReloadRefused
+        expr: spanform_config_last_reload_successful == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} still runs with its old settings. The log's `reload refused` says why."
+
       - alert: SpanformWorkersSaturated
         expr: avg_over_time(spanform_workers_busy[10m]) / spanform_workers > 0.9
         for: 10m

@@ -18,7 +18,9 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
+from typer.testing import CliRunner
 
+from spanform.cli import app
 from spanform.files.requests import read_requests
 from spanform.otlp.values import attributes, key_values
 from tests.support.service import SPANFORM, Backend, Reply, Service, free_port, is_alive, request_of, wait_until
@@ -221,17 +223,19 @@ def test_a_busy_port_is_named(flag):
     assert done.stderr.startswith(f"spanform: cannot listen on {address}: address already in use; change {flag} or ")
 
 
-def test_validate_and_serve_give_the_same_message(tmp_path):
+def test_validate_and_serve_give_the_same_message(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "good.yaml").write_text("workers: 2")
     (tmp_path / "bad.yaml").write_text("worker: 2")
-    assert run("validate", "good.yaml", cwd=tmp_path).stdout == "good.yaml is valid\n"
+    assert CliRunner().invoke(app, ["validate", "good.yaml"]).stdout == "good.yaml is valid\n"
     for name, message in [
         ("bad.yaml", "bad.yaml:1: worker: unknown key; did you mean workers?"),
         ("absent.yaml", "cannot read absent.yaml: No such file or directory"),
     ]:
-        for command in (["validate"], ["serve", "--config"]):
-            done = run(*command, name, cwd=tmp_path)
-            assert (done.returncode, done.stderr) == (2, f"spanform: {message}\n")
+        checked, served = CliRunner().invoke(app, ["validate", name]), run("serve", "--config", name)
+        assert (
+            (checked.exit_code, checked.stderr) == (served.returncode, served.stderr) == (2, f"spanform: {message}\n")
+        )
 
 
 @pytest.mark.parametrize("transport", ["grpc", "http"])

@@ -173,7 +173,7 @@ def test_files_as_editors_save_them(load, encoding):
             "receivers: {otlp: {protocols: {grpc: {auth: {bearer_tokens: ['${env:UNSET}']}}}}}",
             "c.yaml:1: receivers.otlp.protocols.grpc.auth.bearer_tokens[0]: a token cannot be empty",
         ),
-        ("workers: ${file:hunter2}", "c.yaml:1: workers: expected ${env:NAME}"),
+        ("workers: ${vault:hunter2}", "c.yaml:1: workers: expected ${env:NAME}"),
         ("admin:\n\tendpoint: hunter2", "c.yaml:2: not valid YAML"),
         ("workers: 1\n---\nworkers: 2", "c.yaml:2: not valid YAML: expected a single document"),
         ("- workers", "c.yaml:1: expected keys and values"),
@@ -275,3 +275,11 @@ def test_a_flag_opens_no_way_around_the_files_tokens(load):
 def test_an_origin_that_could_never_match_is_refused(load, origin):
     with pytest.raises(ConfigError, match=r"allowed_origins\[0\]: expected an origin"):
         load(f"receivers: {{otlp: {{protocols: {{http: {{cors: {{allowed_origins: ['{origin}']}}}}}}}}}}")
+
+
+@pytest.mark.parametrize("saved", [b"s3cret", b"s3cret\r\n", b"\xef\xbb\xbfs3cret\n\n", "s3cret\r\n".encode("utf-16")])
+def test_a_value_comes_from_a_file_however_it_was_saved(load, saved):
+    with pytest.raises(ConfigError, match=r"c.yaml:1: ui.token: cannot read token: No such file"):
+        load('ui: {token: "${file:token}"}')
+    Path("token").write_bytes(saved)
+    assert load('ui: {token: "${file:token}"}').ui.token.get_secret_value() == "s3cret"

@@ -99,7 +99,7 @@ def test_a_slow_backend_gets_a_bounded_number_of_requests_at_once():
         sent = threads.map(lambda _: wait_until(lambda: service.post(request_of(1)).status == 200), range(100))
         wait_until(lambda: len(backend.attempts) == 100)
         with pytest.raises(grpc.RpcError) as raised:
-            service.export(request_of(1), timeout=4)
+            service.export(request_of(1), timeout=2)
         release.set()
         assert "too much data is in flight" in raised.value.details()
         assert len(list(sent)) == len(backend.attempts) == 100

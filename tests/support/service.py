@@ -76,9 +76,9 @@ class Service:
     def __init__(self, *flags, config=None, env=None):
         self._directory = tempfile.TemporaryDirectory()
         self._files = Path(self._directory.name)
-        config = {"workers": 1, **(config or {})}
-        (self._files / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-        self._command = [SPANFORM, "serve", "--config", str(self._files / "config.yaml"), *flags]
+        self.config_file = self._files / "config.yaml"
+        self.write_config(config or {})
+        self._command = [SPANFORM, "serve", "--config", str(self.config_file), *flags]
         self._env = os.environ | (env or {})
         self._addresses = {name: "127.0.0.1:0" for name in ("grpc", "http", "admin") if f"--{name}" not in flags}
         self.start()
@@ -99,6 +99,18 @@ class Service:
         self.grpc, self.http, self.admin = started["grpc"], started["http"], started["admin"]  # each `host:port`
         self._addresses = {name: started[name] for name in self._addresses}
         self._channel = grpc.insecure_channel(self.grpc, [("grpc.use_local_subchannel_pool", 1)])
+
+    def write_config(self, config):
+        (self._files / "new.yaml").write_text(yaml.safe_dump({"workers": 1, **config}, sort_keys=False))
+        (self._files / "new.yaml").replace(self.config_file)
+
+    def reload(self, config=None):
+        """SIGHUP, after writing this configuration. Returns the log's line on how it went."""
+        earlier = len(self.events("reloaded", "reload refused"))
+        if config is not None:
+            self.write_config(config)
+        self.process.send_signal(signal.SIGHUP)
+        return wait_until(lambda: self.events("reloaded", "reload refused")[earlier:])[0]
 
     def stop(self):
         """SIGTERM. Returns the exit code."""
@@ -128,9 +140,9 @@ class Service:
         path = self._files / "stderr"
         return path.read_text() if path.exists() else ""
 
-    def events(self, name):
+    def events(self, *names):
         lines = [json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{")]
-        return [line for line in lines if line["event"] == name]
+        return [line for line in lines if line["event"] in names]
 
     def workers(self):
         return psutil.Process(self.process.pid).children()

@@ -1,6 +1,8 @@
 """`spanform serve`"""
 
 import os
+import signal
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -35,22 +37,23 @@ def serve(
 
     Flags override the file, but never loosen its policies.
     Naming only one of --grpc and --http leaves the other off, unless the file lists it.
-    With no exporter, a line is printed for each GenAI span, and nothing is kept.
+    With no exporter, a line is printed for each GenAI span, and nothing is kept. The file is reloaded when it changes,
+    and on SIGHUP.
     """
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the service is there to reload
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would write to our log, unstructured and unlimited
     import uvloop
 
-    from spanform.config import ConfigError, load_config
-    from spanform.config.checks import check_for_serving
+    from spanform.config import ConfigError
     from spanform.config.flags import with_flags
+    from spanform.config.source import ConfigSource
     from spanform.service import app, log
     from spanform.service.failure import Failure
 
     log.configure()
+    source = ConfigSource(config, partial(with_flags, grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui))
     try:
-        settings = with_flags(load_config(config), grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui)
-        check_for_serving(settings)
         with file_errors():
-            uvloop.run(app.serve(settings))
+            uvloop.run(app.serve(source))
     except (ConfigError, Failure) as error:
         fail(str(error))

@@ -1,8 +1,9 @@
-"""A YAML file as plain data, with the environment filled in and the line of every key."""
+"""A YAML file as plain data, with the environment and other files filled in, and the line of every key."""
 
 import logging
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
@@ -24,13 +25,14 @@ _MERGE: Final = _STANDARD_TAG + "merge"
 class Document:
     """Scalars stay text and the models convert them, so YAML cannot turn `007` into 7 or `no` into false."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, before_reading: Callable[[Path], None]) -> None:
         """Raises ConfigError."""
         self._path = path
+        self._before_reading = before_reading
         self._lines: dict[Place, int] = {}
         self._values = 0
         try:
-            root = yaml.compose(decode_text(path.read_bytes()), yaml.SafeLoader)
+            root = yaml.compose(self._text_of(path), yaml.SafeLoader)
             self.data = root and self._read(root, ())
         except OSError as error:
             raise ConfigError(f"cannot read {path}: {error.strerror}") from None
@@ -49,6 +51,10 @@ class Document:
         lines = (self._lines.get(place[:length]) for length in range(len(place), 0, -1))
         key = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).removeprefix(".")
         return ": ".join(filter(None, (f"{self._path}:{next(filter(None, lines), 1)}", key, problem)))
+
+    def _text_of(self, path: Path) -> str:
+        self._before_reading(path)
+        return decode_text(path.read_bytes())
 
     def _read(self, node: yaml.Node, place: Place) -> object:
         self._lines.setdefault(place, node.start_mark.line + 1)
@@ -87,10 +93,22 @@ class Document:
     def _resolve(self, inside: str | None, place: Place) -> str:
         if inside is None:
             return "$"
+        if inside.startswith("file:"):
+            return self._included(Path(os.path.expanduser(inside.removeprefix("file:"))), place)
         variable = _VARIABLE.fullmatch(inside)
         if not variable:
-            raise ConfigError(self.describe(place, "expected ${env:NAME} or ${env:NAME:-default}; $$ is a plain $"))
+            raise ConfigError(
+                self.describe(place, "expected ${env:NAME}, ${env:NAME:-default} or ${file:PATH}; $$ is a plain $")
+            )
         value = os.environ.get(variable["name"], variable["default"])
         if value is None:
             logging.getLogger("spanform.config").warning(self.describe(place, f"{variable['name']} is not set"))
         return value or ""
+
+    def _included(self, path: Path, place: Place) -> str:
+        try:
+            return self._text_of(path).strip()
+        except OSError as error:
+            raise ConfigError(self.describe(place, f"cannot read {path}: {error.strerror}")) from None
+        except ValueError:
+            raise ConfigError(self.describe(place, f"{path} is not UTF-8 text")) from None

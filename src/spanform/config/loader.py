@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Final, get_args
 
@@ -34,11 +34,11 @@ _PROBLEMS: Final = {
 }
 
 
-def load_config(path: Path | None) -> Config:
-    """The file's settings, or the defaults. Raises ConfigError."""
+def load_config(path: Path | None, before_reading: Callable[[Path], None] = lambda _: None) -> Config:
+    """The file's settings, or the defaults. `before_reading` is told of each file. Raises ConfigError."""
     if path is None:
         return Config()
-    document = Document(path)
+    document = Document(path, before_reading)
     try:
         return Config.model_validate(document.data)
     except ValidationError as error:

@@ -15,7 +15,13 @@ _logger: Final = logging.getLogger("spanform")
 
 
 def info(event: str, **fields: object) -> None:
+    """For what the operator does, which is rare and always logged."""
     _logger.info(event, extra={"fields": fields})
+
+
+def error(event: str, **fields: object) -> None:
+    """As `info`, when it did not work."""
+    _logger.error(event, extra={"fields": fields})
 
 
 def warning(event: str, **fields: object) -> None:
@@ -51,6 +57,8 @@ class RateLimit(logging.Filter):
         self._windows: dict[tuple[object, ...], _Window] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if record.name == _logger.name and record.levelname != "WARNING":
+            return True
         fields = getattr(record, "fields", {})
         key = (_event(record), fields.get("exporter"), fields.get("reason"))
         window = self._windows.setdefault(key, _Window(record.created))

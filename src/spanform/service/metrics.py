@@ -63,7 +63,15 @@ class Metrics:
         self.workers_busy = self._gauge("workers_busy", "Worker processes that have a job.")
         self.worker_restarts = self._counter("worker_restarts", "Workers that were replaced.", "reason")
 
+        self._reloads = self._counter("config_reloads", "Reloads of the configuration, by outcome.", "outcome")
+        self._reload_ok = self._gauge(
+            "config_last_reload_successful", "0 while the files differ from what is in force."
+        )
+        self._reload_ok.set(1)
+
         # A series that starts at 1 shows no increase, so alerts would miss the first event.
+        for outcome in ("applied", "invalid", "needs_restart"):
+            self._reloads.labels(outcome)
         for cause in ("died", "hung"):
             self.worker_restarts.labels(cause)
         for cause in ("error", "limit", "poison"):
@@ -81,6 +89,10 @@ class Metrics:
         ):
             for label, count in counts.items():
                 counter.labels(label).inc(count)
+
+    def count_reload(self, outcome: str) -> None:
+        self._reloads.labels(outcome).inc()
+        self._reload_ok.set(outcome == "applied")
 
     def count_drop(self, signal: Signal, exporter: str, reason: str, items: int) -> None:
         self.dropped[signal].labels(exporter, reason).inc(items)

@@ -20,7 +20,7 @@ from spanform.service.failure import Failure
 from spanform.service.genai_metrics import GenAiMetrics
 from spanform.service.log_join.join import LogJoin
 from spanform.service.metrics import Metrics
-from spanform.service.workers.job import Body, Prepared, read_span_keys
+from spanform.service.workers.job import Body, Prepared, Preparer, Target, read_span_keys
 from spanform.service.workers.pool import WorkerPool
 
 _LOSSES_TO_SKIP: Final = 2  # workers that a request may cost before it goes on unenriched
@@ -43,6 +43,7 @@ class Relay:
     ) -> None:
         self.forward_headers = sorted({name for route in routes for name in route.forward_headers})
         self._routes = {signal: [route for route in routes if signal in route.signals] for signal in REQUEST_TYPES}
+        self.reconfigure(config)
         self._workers = workers
         self._metrics = metrics
         self._observer = observer
@@ -56,6 +57,14 @@ class Relay:
         for signal, budget in self._budgets.items():
             metrics.in_flight.labels(signal).set_function(budget.held)
 
+    def reconfigure(self, config: Config) -> None:
+        """Call this after the routes'. A request that is under way keeps the preparer that it began with."""
+        targets = {
+            signal: [Target(route.policy, route.encoding) for route in routes]
+            for signal, routes in self._routes.items()
+        }
+        self.preparer = Preparer(config.core_settings(), targets, return_payload=config.ui.enabled)
+
     def admit(self, signal: Signal, deadline: Deadline) -> Ticket:
         """Call this before reading a body. Raises Failure."""
         backlog = self._workers.backlog
@@ -65,16 +74,15 @@ class Relay:
 
     async def forward(self, body: Body, caller: Caller, ticket: Ticket, deadline: Deadline) -> Rejection | None:
         """Returns when the request may be acknowledged, with the partial success to report. Raises Failure."""
-        signal, routes = body.signal, self._routes[body.signal]
-        policies = [route.policy for route in routes]
+        signal, routes, preparer = body.signal, self._routes[body.signal], self.preparer
         if signal == "traces":
-            prepared, logs = await self._prepare_with_logs(body, caller.tenant, deadline)
+            prepared, logs = await self._prepare_with_logs(preparer, body, caller.tenant, deadline)
         else:
-            prepared, logs = await self._prepare(body, {}), {}
+            prepared, logs = await self._prepare(preparer, body, {}), {}
             self._join.add(caller.tenant, prepared.content_records)
 
         shipments = []
-        for route, policy, (data, items) in zip(routes, policies, prepared.outputs, strict=True):
+        for route, (policy, _), (data, items) in zip(routes, preparer.targets[signal], prepared.outputs, strict=True):
             if items:
                 headers = {name: caller.headers[name] for name in route.forward_headers if name in caller.headers}
                 batch = Batch(signal, body.data if data is None else data, route.encoding, items, headers, policy)
@@ -107,28 +115,32 @@ class Relay:
                 reason = "filtered" if prepared.enriched else "poison"
                 metrics.count_drop(signal, route.name, reason, prepared.items - items)
 
-    async def _prepare_with_logs(self, body: Body, tenant: bytes, deadline: Deadline) -> tuple[Prepared, JoinedLogs]:
+    async def _prepare_with_logs(
+        self, preparer: Preparer, body: Body, tenant: bytes, deadline: Deadline
+    ) -> tuple[Prepared, JoinedLogs]:
         logs = self._join.lookup(tenant, await self._span_keys(body)) if self._join else {}
         started = time.monotonic()
-        prepared = await self._prepare(body, logs)
+        prepared = await self._prepare(preparer, body, logs)
         wait_until = (started + deadline.answer_by) / 2  # the other half of the sender's time is for delivery
         while more := await self._join.wait(
             tenant, prepared.tally.lacking, logs, started, wait_until, spans=prepared.items
         ):
-            prepared = await self._prepare(body, logs := more)
+            prepared = await self._prepare(preparer, body, logs := more)
         return prepared, logs
 
     async def _span_keys(self, body: Body) -> list[bytes]:
         if body.encoding == PROTOBUF and len(body.data) <= _SCAN_HERE:
             return read_span_keys(body)
-        keys: list[bytes] = await self._in_worker(body, read_span_keys)
+        keys: list[bytes] = await self._in_worker(self.preparer, body, read_span_keys)
         return keys
 
-    async def _prepare(self, body: Body, logs: JoinedLogs) -> Prepared:
-        prepared: Prepared = await self._in_worker(body, None, logs)
+    async def _prepare(self, preparer: Preparer, body: Body, logs: JoinedLogs) -> Prepared:
+        prepared: Prepared = await self._in_worker(preparer, body, None, logs)
         return prepared
 
-    async def _in_worker(self, body: Body, function: Callable[[Body], object] | None, *args: object) -> Any:
+    async def _in_worker(
+        self, preparer: Preparer, body: Body, function: Callable[[Body], object] | None, *args: object
+    ) -> Any:
         """Run a job again if its worker is lost, since the request is seldom to blame."""
 
         def arguments() -> tuple[object, ...]:
@@ -136,7 +148,7 @@ class Relay:
 
         while self._lost_to(body) < _LOSSES_TO_REJECT:
             try:
-                return await self._workers.submit(function, arguments, partial(self._blame, body.data))
+                return await self._workers.submit(function, arguments, partial(self._blame, body.data), preparer)
             except Failure as failure:
                 if failure.permanent:
                     raise

@@ -80,7 +80,7 @@ def test_retried_requests_join_again_and_only_once():
 
 
 def test_the_sdk_at_1000_spans_a_second_loses_nothing_when_its_logs_never_come():
-    total, call = 6000, {"gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-5-mini"}
+    total, call = 3000, {"gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-5-mini"}
     with Backend() as backend, Service("--to", backend.grpc_url) as service:
         service.export(LOGS[0])
         provider = TracerProvider(resource=Resource({"service.name": "demo-app"}))

@@ -1,37 +1,18 @@
 """TLS, tokens and passed-on headers, on both sides and both transports."""
 
-import datetime
 import http.client
 import ssl
-import subprocess
 
 import grpc
 import pytest
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from typer.testing import CliRunner
 
-from tests.support.service import SPANFORM, Backend, Reply, Service, request_of
+from spanform.cli import app
+from tests.support.certificates import NAME, write_identity
+from tests.support.service import Backend, Reply, Service, request_of
 
-NAME = "otlp.test"
 EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
-
-
-def write_identity(directory, name):
-    """A self-signed certificate, which is its own authority."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject, now = x509.Name.from_rfc4514_string(f"CN={name}"), datetime.datetime.now(datetime.UTC)
-    day = datetime.timedelta(days=1)
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-        .add_extension(x509.SubjectAlternativeName([x509.DNSName(NAME), x509.DNSName("localhost")]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    (directory / f"{name}.crt").write_bytes(certificate.public_bytes(pem))
-    (directory / f"{name}.key").write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
-    return {"cert_file": str(directory / f"{name}.crt"), "key_file": str(directory / f"{name}.key")}
 
 
 @pytest.fixture
@@ -106,7 +87,8 @@ def test_exporters_verify_the_backend_and_present_a_certificate(server, client):
     assert all("certificate" in error.lower() for error in failures.values())
 
 
-def test_unusable_certificates_are_named(tmp_path, server, client):
+def test_unusable_certificates_are_named(tmp_path, monkeypatch, server, client):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "junk").write_text("junk")
     for tls, message in [
         (server | {"cert_file": "absent.crt"}, "cannot read tls.cert_file absent.crt: No such file or directory"),
@@ -114,8 +96,8 @@ def test_unusable_certificates_are_named(tmp_path, server, client):
         (server | {"client_ca_file": "junk"}, "cannot use tls.client_ca_file junk: expected PEM"),
     ]:
         (tmp_path / "c.yaml").write_text(yaml.safe_dump(receivers({"tls": tls})))
-        done = subprocess.run([SPANFORM, "validate", "c.yaml"], cwd=tmp_path, capture_output=True, text=True)
-        assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+        done = CliRunner().invoke(app, ["validate", "c.yaml"])
+        assert (done.exit_code, len(done.stderr.splitlines())) == (2, 1)
         assert done.stderr.startswith("spanform: receivers.otlp.protocols.grpc: ")
         assert message in done.stderr
 

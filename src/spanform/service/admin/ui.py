@@ -24,7 +24,7 @@ _RENDER_TIMEOUT: Final = 120.0
 
 class LivePage:
     def __init__(self, config: Config, send_to: str, sdk_setup: str) -> None:
-        self._config = config
+        self.reconfigure(config)
         program = "spanform" if shutil.which("spanform") else shlex.quote(sys.argv[0])  # `make run` sets no PATH
         self._shell = page.live_page(f"{program} send examples/*.jsonl --to {send_to}", sdk_setup).encode()
         self._headers = {
@@ -42,16 +42,19 @@ class LivePage:
     def record(self, payload: bytes, logs: JoinedLogs) -> None:
         self._unread.add(Received(payload, logs))
 
+    def reconfigure(self, config: Config) -> None:
+        """The traces that were read under the old settings are forgotten."""
+        self._config = config
+        # An exporter may be let off redaction. The page never is.
+        policy = replace(config.policy(), redaction=config.redaction.rules() if config.redaction else None)
+        self._respond = RecentTraces(config.core_settings(), policy, config.ui.max_traces, config.ui.max_size).respond
+
     def add_to(self, app: web.Application) -> None:
         app.add_routes([web.get("/", self._serve_shell), web.get("/ui/{name:.+}", self._serve_fragment)])
         app.cleanup_ctx.append(self._run_worker)
 
     async def _run_worker(self, _: web.Application) -> AsyncIterator[None]:
-        config = self._config
-        # An exporter may be let off redaction. The page never is.
-        policy = replace(config.policy(), redaction=config.redaction.rules() if config.redaction else None)
-        traces = RecentTraces(config.core_settings(), policy, config.ui.max_traces, config.ui.max_size)
-        await self._worker.start(traces.respond)
+        await self._worker.start(self._respond)
         yield
         self._worker.close()
 
@@ -65,7 +68,7 @@ class LivePage:
         async with self._rendering:
             job = (self._unread.take(), request.match_info["name"], request.query.get("q", ""))
             try:
-                html = await self._worker.submit(None, lambda: job, None)
+                html = await self._worker.submit(None, lambda: job, None, self._respond)
             except Failure:
                 raise web.HTTPServiceUnavailable(text="This could not be rendered.\n") from None
         if html is None:

@@ -11,7 +11,7 @@ from google.rpc.status_pb2 import Status
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from spanform.config.base import MIB, ConfigError
-from spanform.config.receivers import GrpcReceiverConfig
+from spanform.config.receivers import GrpcReceiverConfig, Protocols
 from spanform.otlp.signals import Signal
 from spanform.service.compression import too_large
 from spanform.service.delivery.deadline import Deadline
@@ -21,6 +21,7 @@ from spanform.service.listener import Listener
 from spanform.service.metrics import Metrics
 from spanform.service.protocol import RETRY_TRAILER, SERVICES, STATUS_TRAILER, answer, partial_success, retry_delay
 from spanform.service.receivers.callers import Callers
+from spanform.service.receivers.certificates import GrpcCertificates
 from spanform.service.receivers.meter import RequestMeter
 from spanform.service.relay import Relay
 from spanform.service.workers.job import Body
@@ -42,7 +43,7 @@ _Context = grpc.aio.ServicerContext[bytes, bytes]
 
 class GrpcReceiver:
     def __init__(self, config: GrpcReceiverConfig, listener: Listener, relay: Relay, metrics: Metrics) -> None:
-        self._config = config
+        self._certificates = GrpcCertificates(config.tls) if config.tls else None
         self._listener = listener
         self._relay = relay
         self._callers = Callers(config.auth, relay.forward_headers)
@@ -61,16 +62,20 @@ class GrpcReceiver:
             await self._health.set(service.name, health_pb2.HealthCheckResponse.SERVING)
         for address in self._listener.release():
             try:
-                if tls := self._config.tls:
-                    authorities = tls.client_ca_file.read_bytes() if tls.client_ca_file else None
-                    identity = (tls.key_file.read_bytes(), tls.cert_file.read_bytes())
-                    credentials = grpc.ssl_server_credentials([identity], authorities, bool(authorities))
-                    self._server.add_secure_port(str(address), credentials)
+                if self._certificates:
+                    self._server.add_secure_port(str(address), self._certificates.credentials)
                 else:
                     self._server.add_insecure_port(str(address))
             except RuntimeError:
                 raise ConfigError(f"cannot listen for gRPC on {address}: address already in use") from None
         await self._server.start()
+
+    def reconfigure(self, protocols: Protocols) -> None:
+        """Raises ConfigError."""
+        assert protocols.grpc
+        if self._certificates and protocols.grpc.tls:
+            self._certificates.renew(protocols.grpc.tls)
+        self._callers = Callers(protocols.grpc.auth, self._relay.forward_headers)
 
     async def fail_health_checks(self) -> None:
         await self._health.enter_graceful_shutdown()

@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 from google.rpc.error_details_pb2 import BadRequest
 from google.rpc.status_pb2 import Status
 
-from spanform.config.receivers import HttpReceiverConfig
+from spanform.config.receivers import HttpReceiverConfig, Protocols
 from spanform.otlp.signals import Signal
 from spanform.service import log
 from spanform.service.admission import Ticket
@@ -25,6 +25,7 @@ from spanform.service.listener import Listener
 from spanform.service.metrics import Metrics
 from spanform.service.protocol import CONTENT_TYPES, SERVICES, answer, partial_success, retry_delay
 from spanform.service.receivers.callers import Callers
+from spanform.service.receivers.certificates import HttpCertificates
 from spanform.service.receivers.cors import answer_headers, preflight_headers
 from spanform.service.receivers.meter import RequestMeter
 from spanform.service.relay import Relay
@@ -49,6 +50,7 @@ _COMPRESSIONS: Final[dict[str, Compression]] = {
 class HttpReceiver:
     def __init__(self, config: HttpReceiverConfig, listener: Listener, relay: Relay, metrics: Metrics) -> None:
         self._config = config
+        self._certificates = HttpCertificates(config.tls) if config.tls else None
         self._listener = listener
         self._relay = relay
         self._callers = Callers(config.auth, relay.forward_headers)
@@ -64,7 +66,15 @@ class HttpReceiver:
         self._active = 0
 
     async def start(self) -> None:
-        await self._listener.serve(self._runner, self._config.tls.context() if self._config.tls else None)
+        await self._listener.serve(self._runner, self._certificates.context if self._certificates else None)
+
+    def reconfigure(self, protocols: Protocols) -> None:
+        """Raises ConfigError."""
+        assert protocols.http
+        if self._certificates and protocols.http.tls:
+            self._certificates.renew(protocols.http.tls)
+        self._config = protocols.http
+        self._callers = Callers(protocols.http.auth, self._relay.forward_headers)
 
     async def fail_health_checks(self) -> None:
         """HTTP's are on the admin port."""

@@ -17,7 +17,8 @@ from spanform.service.workers.frames import LENGTH, frame
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a supervisor may signal every process; the front one drains
+    for number in (signal.SIGTERM, signal.SIGHUP):  # a supervisor may signal every process; the front one acts
+        signal.signal(number, signal.SIG_IGN)
     front = socket.socket(fileno=sys.stdin.fileno())
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError), front.makefile("rb") as incoming:
         resident, timeout = _receive(incoming)
@@ -25,7 +26,10 @@ def main() -> None:
         gc.set_threshold(100_000)  # a request makes many objects and hardly any cycles
         _send(front, None)
         while True:
-            _send(front, _run(resident, timeout, *_receive(incoming)))
+            replacement, function, args = _receive(incoming)
+            resident = replacement or resident
+            _send(front, _run(function or resident, timeout, args))
+            del args  # or the request would stay in memory beside the next one
 
 
 def _receive(incoming: BinaryIO) -> Any:
@@ -37,10 +41,10 @@ def _send(front: socket.socket, message: object) -> None:
     front.sendall(b"".join(frame(message)))
 
 
-def _run(resident: Callable[..., object], timeout: float, function: Callable[..., object] | None, args: Any) -> object:
+def _run(function: Callable[..., object], timeout: float, args: Any) -> object:
     signal.alarm(math.ceil(timeout) + 5)  # ends a stuck worker if no front process is left to do so
     try:
-        return (function or resident)(*args)
+        return function(*args)
     except Failure as failure:
         return failure
     except Exception as error:

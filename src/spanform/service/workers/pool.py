@@ -30,6 +30,7 @@ class _Job(NamedTuple):
     result: asyncio.Future[Any]
     on_loss: Callable[[], None] | None
     since: float
+    resident: Callable[..., object] | None  # None leaves the worker's as it is
 
 
 class WorkerPool:
@@ -51,6 +52,7 @@ class WorkerPool:
 
     async def start(self, resident: Callable[..., object]) -> None:
         """Returns when all workers are ready. Each gets `resident` once, to run the jobs that name no function."""
+        self.resident = resident
         self.setup = frame((resident, self.timeout))
         for _ in range(self.size):
             self._spawn()
@@ -66,10 +68,17 @@ class WorkerPool:
         return self.submit(function, lambda: args, None)
 
     def submit(
-        self, function: Callable[..., object] | None, arguments: Arguments, on_loss: Callable[[], None] | None
+        self,
+        function: Callable[..., object] | None,
+        arguments: Arguments,
+        on_loss: Callable[[], None] | None,
+        resident: Callable[..., object] | None = None,
     ) -> asyncio.Future[Any]:
-        """`on_loss` is called if the job costs a worker, even when nobody waits for it any more."""
-        job = _Job(function, arguments, self._loop.create_future(), on_loss, time.monotonic())
+        """`on_loss` is called if the job costs a worker, even when nobody waits for it any more.
+
+        A `resident` takes the place of the worker's, and is sent along only if the worker has another one.
+        """
+        job = _Job(function, arguments, self._loop.create_future(), on_loss, time.monotonic(), resident)
         if self._idle:
             self._idle.pop().run(job)  # the last one to finish has the warmest caches
         else:
@@ -139,6 +148,7 @@ class _Worker(asyncio.Protocol):
         self.ready = False
         self.job: _Job | None = None
         self._pool = pool
+        self._resident = pool.resident
         self._reply = bytearray()
         self._deadline: asyncio.TimerHandle | None = None
         self._cause = "died"
@@ -146,7 +156,9 @@ class _Worker(asyncio.Protocol):
     def run(self, job: _Job) -> None:
         self.job = job
         self._deadline = asyncio.get_running_loop().call_later(self._pool.timeout, self._time_out)
-        self._transport.writelines(frame((job.function, job.arguments())))
+        replacement = None if job.resident is self._resident else job.resident
+        self._resident = replacement or self._resident
+        self._transport.writelines(frame((replacement, job.function, job.arguments())))
 
     def kill(self) -> None:
         self.process.kill()
