@@ -28,6 +28,7 @@ SYSTEM_PROGRAMS = {
     "prometheus": "Debian's package prometheus",
     "promtool": "Debian's package prometheus",
     "chromium": "Debian's package chromium",
+    "firefox-esr": "Debian's package firefox-esr",
 }
 
 

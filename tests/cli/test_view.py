@@ -1,11 +1,13 @@
 import re
+import sys
 
 import pytest
 from typer.testing import CliRunner
 
 from spanform.cli import app
-from tests.support.content import CORPUS, MARKER, leaks
-from tests.support.view import EXAMPLES, chat, hostile_spans, long_chat, save, say, span
+from spanform.otlp.json import to_json
+from tests.support.content import CORPUS, MARKER, leaks, traces_of
+from tests.support.view import AWKWARD, EXAMPLES, chat, hostile_spans, long_chat, save, say, span
 
 
 def view(*arguments, **env):
@@ -79,7 +81,8 @@ def test_a_bad_line_is_reported_and_the_rest_is_shown(tmp_path):
 def test_a_file_without_spans_says_so(tmp_path):
     (tmp_path / "a.jsonl").touch()
     shown = view(tmp_path / "a.jsonl")
-    assert (shown.exit_code, shown.stdout, shown.stderr) == (0, "", "spanform: no spans to show\n")
+    assert (shown.exit_code, shown.stdout) == (1, "")
+    assert shown.stderr.endswith("spanform: no spans to show\n")
 
 
 def test_a_missing_file_leaves_an_earlier_page_alone(tmp_path):
@@ -106,3 +109,89 @@ def test_the_page_is_not_written_over_the_configuration(tmp_path):
 def test_explain_keeps_a_long_key_in_one_piece():
     shown = view(EXAMPLES / "openinference-openai.jsonl", "--explain", COLUMNS="80").stdout
     assert "llm.output_messages.0.message.tool_calls.0.tool_call.function.arguments," in shown
+
+
+def test_results_keep_their_shape_and_parts_their_order():
+    shown = view(AWKWARD[0], "--search", "Fix the cart").stdout
+    assert re.search(r"↳ # helpers for the cart\n( +)class Cart:\n\1    def __init__\(self, \*args", shown)
+    assert re.search(r"\n( +)- timeout = 30\n\1\+ timeout = 60\n", shown)
+    assert '"price": 10.50, "v": 1.10, "a":1, "a":2' in view(AWKWARD[0], "--search", "10.50").stdout
+    assert re.search(r"First I search.\s+#1 search .*\s+Then the answer", view(AWKWARD[1]).stdout)
+
+
+def test_a_failure_s_message_is_in_the_heading_the_tree_and_beside_the_call():
+    shown = view(AWKWARD[0], "--search", "refund", COLUMNS="200").stdout
+    assert re.findall(r"(\S+) PaymentError: Card issuer", shown)[:3] == ["error:", "error", "failed:"]
+    assert re.search(r"↳ failed: Timeout\n +↳ page body", view(AWKWARD[0], "--search", "timeout fetch").stdout)
+
+
+@pytest.fixture(scope="module")
+def month(tmp_path_factory):
+    """Thirty traces, named after their numbers. The higher, the dearer and the quicker."""
+    lines = []
+    for number in range(1, 31):
+        asked = chat([say("user", f"Question {number}.")], model=("large", "small")[number % 2], tokens=(10, 1))
+        facts = {"gen_ai.usage.cost": float(number), "gen_ai.conversation.id": f"s{number % 3}"}
+        failed = "boom" if number in (4, 5) else None
+        request = traces_of(span(1, asked | facts, name=f"t{number}", trace=number, millis=99 - number, error=failed))
+        resource = request.resource_spans[0].resource
+        resource.Clear()
+        resource.attributes.add(key="service.name").value.string_value = "shop" if number < 3 else "desk"
+        lines.append(to_json(request))
+    path = tmp_path_factory.mktemp("month") / "month.jsonl"
+    path.write_bytes(b"\n".join(lines))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("flags", "numbers"),
+    [
+        ("--errors", [4, 5]),
+        ("--errors --model LARGE", [4]),
+        ("--service shop", [1, 2]),
+        ("--session s1 --limit 3", [1, 4, 7]),
+        ("--search 17.", [17]),
+        ("--sort cost --limit 2", [30, 29]),
+        ("--sort duration --limit 2 --model small", [1, 3]),
+        ("--sort session --limit 11", [*range(1, 30, 3), 2]),
+        ("--all", [*range(1, 31)]),
+    ],
+)
+def test_filters_and_orders(month, flags, numbers):
+    shown = view(month, *flags.split()).stdout
+    assert [int(number) for number in re.findall(r"^t(\d+) ─", shown, re.MULTILINE)] == numbers
+    assert shown.endswith(f" ${sum(numbers)}.00\n")
+
+
+def test_a_filter_that_nothing_passes_says_so(month):
+    shown = view(month, "--model", "medium")
+    assert (shown.stdout, shown.stderr) == ("", "spanform: no trace matches, of 30\n")
+
+
+def test_too_many_traces_to_read_get_a_summary(month):
+    shown = view(month)
+    assert shown.stdout.startswith("30 traces, 30 spans, 2 with errors\n")
+    assert "Question" not in shown.stdout
+    for row in (
+        rf"t30 +{30:032x} +\$30.00",
+        "boom +2",
+        r"\$30.00 +▇{30}",
+        r"shop +2 +20 +2 +\$3.00",
+        r"Total +30 .*465",
+    ):
+        assert re.search(row, shown.stdout)
+    assert (shown.exit_code, "--errors" in shown.stderr, "spanform report" in shown.stderr) == (0, True, True)
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_MAX_PAGE_SPANS", 20), ("_MAX_PAGE_CHARACTERS", 2000)])
+def test_a_page_that_would_be_too_large_is_refused_and_the_filters_help(month, tmp_path, monkeypatch, limit, value):
+    monkeypatch.setattr(sys.modules["spanform.cli.view"], limit, value)
+    page = tmp_path / "page.html"
+    page.write_text("earlier")
+    for flags in ([], ["--service", "desk"]):
+        refused = view(month, "--html", page, *flags)
+        assert (refused.exit_code, page.read_text()) == (2, "earlier")
+        assert "for one page. Choose traces with --errors" in refused.stderr
+    for flag, rows in (("--errors", 2), ("--all", 30)):
+        assert view(month, "--html", page, flag).exit_code == 0
+        assert page.read_text().count('<a role="option"') == rows

@@ -2,10 +2,12 @@
 
 import base64
 import json
+from functools import cache
 from pathlib import Path
 
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
+from spanform.files.requests import read_requests
 from spanform.ledger.ledger import Ledger
 from spanform.otlp.json import to_json
 from spanform.otlp.values import key_values
@@ -14,9 +16,10 @@ from spanform.policy import Policy
 from spanform.settings import CoreSettings
 from spanform.view.reading import span_views
 from spanform.view.traces import group_traces
-from tests.support.content import traces_of
+from tests.support.content import CORPUS, traces_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+AWKWARD = [CORPUS / "page" / f"awkward-{number}.jsonl" for number in (1, 2)]
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 _EPOCH = 1_790_000_000 * 10**9
@@ -108,6 +111,23 @@ def traces(*spans, policy=None):
     return group_traces(views_of(payload, policy))
 
 
+def views_of(payload, policy=None, logs=None, ledger=None):
+    read = read_spans(payload, CoreSettings(), logs or {}, reread=True)
+    return span_views(NormalizedRequest(read, CoreSettings(), ledger or Ledger()), logs or {}, policy or Policy())
+
+
+def awkward(file, trace):
+    """One trace of tests/corpus/page."""
+    return _awkward_file(file)[f"{trace:032x}"]
+
+
+@cache
+def _awkward_file(number):
+    payloads = (found.request.SerializeToString() for found in read_requests(AWKWARD[number - 1]))
+    spans = (span for payload in payloads for span in views_of(payload))
+    return {trace.id: trace for trace in group_traces(spans)}
+
+
 def save(path, *spans):
     path.write_bytes(to_json(traces_of(*spans)) + b"\n")
     return path
@@ -115,8 +135,3 @@ def save(path, *spans):
 
 def _base64(text):
     return base64.b64encode(text.encode()).decode()
-
-
-def views_of(payload, policy=None, logs=None, ledger=None):
-    read = read_spans(payload, CoreSettings(), logs or {}, reread=True)
-    return span_views(NormalizedRequest(read, CoreSettings(), ledger or Ledger()), logs or {}, policy or Policy())

@@ -103,3 +103,15 @@ def test_text_that_is_not_utf8_is_mended(policy):
     payload = traces_of(span(1, {"note": "cut é"})).SerializeToString().replace("é".encode(), b"\xc3!")
     (shown,) = views_of(payload, policy)
     assert shown.after.attributes == {"note": "cut \ufffd!"}
+
+
+@pytest.mark.parametrize("policy", [REDACTING, Policy(no_content=True)])
+def test_joined_log_records_are_shown_as_the_policy_leaves_them(policy):
+    capture = CORPUS / "captures" / "otel-openai.weather.jsonl"
+    open_records, allowed = (
+        [record for trace in read(capture, each) for span in trace.spans for record in span.joined_logs]
+        for each in (Policy(), policy)
+    )
+    assert leaks(repr(open_records))
+    assert [record.name for record in allowed] == [record.name for record in open_records]
+    assert not leaks(repr(allowed))

@@ -5,49 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanform.view.markup import json_text, markdown, plain_text
-from spanform.view.text import dollars, duration, printable, readable_json
-from tests.support.view import PIXEL
+from spanform.view import exact
+from spanform.view.markup import any_value, json_text, plain_text
+from spanform.view.text import dollars, duration, printable
 
 
 def text_of(markup):
     return html.unescape(re.sub(r"<[^>]*>", "", markup))
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "<b onclick=x>bold</b>",
-        "[a](javascript:alert(1))",
-        "[a](JaVaScRiPt:alert(1))",
-        "[a](/metrics)",
-        "![a](//elsewhere.example/a.png)",
-        "![a](data:text/html;base64,QQ==)",
-        "[hidden]: https://elsewhere.example",
-        "<!-- hidden -->",
-        "&#x202e;",
-    ],
-)
-def test_what_is_not_allowed_stays_as_it_was_written(source):
-    assert markdown(source) == f'<div class="prose"><p>{html.escape(source)}</p>\n</div>'
-
-
-def test_a_remote_image_is_a_link_and_an_inline_one_is_shown():
-    remote = markdown("![map](https://elsewhere.example/a.png)")
-    assert "<img" not in remote
-    assert '<a href="https://elsewhere.example/a.png"' in remote
-    assert f'<img src="data:image/png;base64,{PIXEL}"' in markdown(f"![](data:image/png;base64,{PIXEL})")
-
-
-@pytest.mark.parametrize("source", ["> " * 30 + "deep", "- " * 30 + "deep", "![" * 3000, "|a" * 200 + "\n-|-" * 200])
-def test_what_the_parser_would_drop_or_labour_over_is_plain(source):
-    assert markdown(source) == plain_text(source)
-
-
-def test_tables_are_aligned_without_inline_styles():
-    table = markdown("| a |\n|--:|\n| 1 |")
-    assert '<td class="right">1</td>' in table
-    assert "style" not in table
 
 
 @pytest.mark.parametrize("text", ["a<b\n" * 9000, "word " * 9000, "x" * 40_000])
@@ -61,7 +25,18 @@ _WORDS = st.text("ab<>&\"':\\\n")
 
 @given(st.recursive(st.none() | st.floats() | _WORDS, lambda inner: st.lists(inner) | st.dictionaries(_WORDS, inner)))
 def test_coloured_json_is_the_same_text(value):
-    assert text_of(json_text(value)) == readable_json(value)
+    assert text_of(json_text(value)) == exact.readable(value)
+
+
+def test_json_keeps_its_digits_and_its_keys():
+    written = '{"id":123456789012345678901234567890,"price":10.50,"big":1e400,"odd":NaN,"list":[1.10,{}]}'
+    assert exact.compact(exact.parse(written)) == written
+    assert exact.parse('{"a":1,"a":2}') == '{"a":1,"a":2}'
+
+
+def test_text_in_arguments_is_shown_without_escapes_however_deep():
+    shown = text_of(any_value({"city": "Oslo", "edits": [{"path": "C:\\new", "old": 'if a:\n    say("b")'}]}))
+    assert shown == 'city"Oslo"edits0pathC:\\newoldif a:\n    say("b")'
 
 
 def test_control_characters_become_visible():
@@ -71,4 +46,10 @@ def test_control_characters_become_visible():
 def test_numbers_for_people():
     nanos = (420_000, 42_000_000, 999_900_000, 59_999_000_000, 125 * 10**9)
     assert list(map(duration, nanos)) == ["0.4 ms", "42 ms", "1.00 s", "1 min 0 s", "2 min 5 s"]
-    assert list(map(dollars, (0, 0.000042, 0.0123, 1234.5))) == ["$0.00", "$0.000042", "$0.0123", "$1,234.50"]
+    assert list(map(dollars, (0, 2e-7, 0.000042, 0.0123, 1234.5))) == [
+        "$0.00",
+        "$0.00000020",
+        "$0.000042",
+        "$0.0123",
+        "$1,234.50",
+    ]

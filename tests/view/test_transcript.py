@@ -1,21 +1,21 @@
-from spanform.view.transcript import Media, Structured, pieces
-from tests.support.view import PIXEL, call, chat, result, say, span, tool_run, traces
+from spanform.view.parts import Aside, CallPart, Media, Structured, pieces
+from tests.support.view import PIXEL, awkward, call, chat, result, say, span, traces
 
 
-def turns_of(*spans):
-    """The first span's turns."""
-    (trace,) = traces(*spans)
-    return trace.turns[trace.spans[0]]
+def transcript_of(attributes):
+    (trace,) = traces(span(1, attributes))
+    return trace.transcripts[trace.root]
 
 
-def answers(turns):
-    return [(each.name, each.result and each.result.content) for turn in turns for each in turn.calls]
+def answers(*history):
+    turns = transcript_of(chat(list(history))).turns
+    return [(each.name, each.result and each.result.value) for turn in turns for each in turn.calls]
 
 
 def test_results_leave_the_list_and_stand_beside_their_calls():
     history = [say("assistant", call("a", "one"), call("b", "two")), result("b", "2"), result("a", "no", is_error=True)]
-    turns = turns_of(span(1, chat(history, say("assistant", call("c", "three")))))
-    assert answers(turns) == [("one", ["no"]), ("two", ["2"]), ("three", None)]
+    assert answers(*history) == [("one", "no"), ("two", "2")]
+    turns = transcript_of(chat(history, say("assistant", call("c", "three")))).turns
     assert [[each.number for each in turn.calls] for turn in turns] == [[None, None], [1]]
     assert [each.result.is_error for each in turns[0].calls] == [True, False]
 
@@ -23,62 +23,62 @@ def test_results_leave_the_list_and_stand_beside_their_calls():
 def test_calls_without_ids_take_results_by_name_and_in_order():
     asking = say("assistant", call(None, "city", n=1), call(None, "time"), call(None, "city", n=2))
     given = [result(None, text, name=name) for name, text in (("time", "noon"), ("city", "Oslo"), ("city", "Rome"))]
-    assert answers(turns_of(span(1, chat([asking, *given])))) == [
-        ("city", ["Oslo"]),
-        ("time", ["noon"]),
-        ("city", ["Rome"]),
-    ]
+    assert answers(asking, *given) == [("city", "Oslo"), ("time", "noon"), ("city", "Rome")]
+
+
+def test_calls_that_share_an_id_take_results_by_name():
+    asking = say("assistant", call("0", "city"), call("0", "time"))
+    given = result("0", "noon", name="time"), result("0", "Oslo", name="city")
+    assert answers(asking, *given) == [("city", "Oslo"), ("time", "noon")]
 
 
 def test_a_repeated_id_answers_the_latest_call():
     history = [say("assistant", call("0", "old")), say("user", "Skip it"), say("assistant", call("0", "new"))]
-    assert answers(turns_of(span(1, chat([*history, result("0", "done")])))) == [("old", None), ("new", ["done"])]
+    assert answers(*history, result("0", "done")) == [("old", None), ("new", "done")]
 
 
 def test_a_result_for_another_id_stays_a_turn():
-    turns = turns_of(span(1, chat([say("assistant", call("a", "find")), result("z", "stray", name="find")])))
-    assert answers(turns) == [("find", None)]
-    assert (turns[1].role, turns[1].content) == ("tool", ["stray"])
+    asking, stray = transcript_of(chat([say("assistant", call("a", "find")), result("z", "stray", name="find")])).turns
+    assert (asking.calls[0].result, stray.role, stray.parts[0].value) == (None, "tool", "stray")
 
 
-def test_an_output_call_finds_the_tool_span_that_follows_it():
-    def asking(number):
-        return span(number, chat([say("user", "Roll")], say("assistant", call("0", "roll"))))
+def test_parts_stay_in_their_order():
+    trace = awkward(2, 2)
+    first, searching, last = trace.transcripts[trace.root].turns[-1].parts
+    assert (first, searching.name, last) == ("First I search.", "search", "Then the answer is 5.")
 
-    (trace,) = traces(
-        asking(1), span(2, tool_run("0", "roll", {}, "six")), asking(3), span(4, tool_run("0", "roll", {}, "two"))
+
+def test_a_tool_that_the_provider_ran_has_its_result_within_the_answer():
+    answer = say(
+        "assistant",
+        {"type": "compaction", "content": "So far: nothing"},
+        {"type": "server_tool_call", "id": "s", "name": "web_search", "server_tool_call": {"type": "web", "q": "a"}},
+        {"type": "server_tool_call_response", "id": "s", "server_tool_call_response": {"type": "web", "hits": 3}},
+        "Found it",
     )
-    first, second = (trace.turns[trace.spans[position]][-1].calls[0] for position in (0, 2))
-    assert (first.result.content, first.result_span) == (["six"], trace.spans[1].id)
-    assert second.result.content == ["two"]
-
-
-def test_a_tool_span_without_an_id_is_found_by_name_and_arguments():
-    asking = span(1, chat([say("user", "Hi")], say("assistant", call("a", "get", n=1), call("b", "get", n=2))))
-    runs = [span(2, tool_run(None, "get", {"n": 2}, "second")), span(3, tool_run(None, "get", {"n": 1}, "first"))]
-    assert answers(turns_of(asking, *runs)) == [("get", ["first"]), ("get", ["second"])]
-
-
-def test_without_tool_spans_the_next_request_has_the_result():
-    question, asking = say("user", "Hi"), say("assistant", call("a", "get"))
-    spans = span(1, chat([question], asking)), span(2, chat([question, asking, result("a", "got")]))
-    assert answers(turns_of(*spans)) == [("get", ["got"])]
-
-
-def test_a_failed_tool_span_gives_its_status_as_the_result():
-    asking = span(1, chat([say("user", "Hi")], say("assistant", call("a", "get"))))
-    found = turns_of(asking, span(2, tool_run("a", "get", {}, None), error="timed out"))[-1].calls[0].result
-    assert (found.content, found.is_error) == (["timed out"], True)
+    forwarded = chat([say("user", "Look")], answer) | {"spanform.source": "otel"}
+    summary, searching, text = transcript_of(forwarded).turns[-1].parts
+    assert (summary, text) == (Aside("Compaction", "So far: nothing"), "Found it")
+    assert isinstance(searching, CallPart)
+    assert (searching.by_provider, searching.arguments["q"], searching.result.value["hits"]) == (True, "a", 3)
 
 
 def test_media_survives_being_forwarded_and_read_back():
     image = {"type": "blob", "modality": "image", "mime_type": "image/png", "content": PIXEL}
-    (turn,) = turns_of(span(1, chat([say("user", "Look", image)])))
-    assert turn.content == ["Look", Media("image", f"data:image/png;base64,{PIXEL}")]
-    assert (turn.content[1].inline.media_type, turn.content[1].inline.size) == ("image/png", 70)
+    (turn,) = transcript_of(chat([say("user", "Look", image)])).turns
+    assert turn.parts == ["Look", Media("image", f"data:image/png;base64,{PIXEL}")]
+    assert (turn.parts[1].inline.media_type, turn.parts[1].inline.size) == ("image/png", 70)
 
 
-def test_a_list_that_only_resembles_content_is_shown_whole():
+def test_a_side_that_is_no_conversation_is_shown_beside_one_that_is():
+    transcript = transcript_of(chat([], say("assistant", "Hi")) | {"gen_ai.input.messages": '[{"role": "us'})
+    assert (transcript.values, transcript.turns[0].parts) == ({"input": '[{"role": "us'}, ["Hi"])
+
+
+def test_a_result_is_taken_apart_only_where_nothing_is_lost():
     listed = [{"type": "text", "text": "a", "score": 1}]
     assert pieces(listed) == [Structured(listed)]
     assert pieces([]) == [Structured([])]
+    assert pieces('{\n\t"a": 1\n}') == ['{\n\t"a": 1\n}']
+    screenshot = [{"type": "text", "text": "Done"}, {"type": "image", "mimeType": "image/png", "data": PIXEL}]
+    assert pieces(screenshot) == ["Done", Media("image", f"data:image/png;base64,{PIXEL}")]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from spanform.jsontext import Json, dumps
 from spanform.view.spans import SpanView
 
-Fate = Literal["removed", "written", "kept"]
+Fate = Literal["removed", "written", "kept", "joined"]
 
 
 class Change(NamedTuple):
@@ -24,6 +24,10 @@ def attribute_changes(span: SpanView) -> list[Change]:
 
 def event_changes(span: SpanView) -> list[Change]:
     return list(_compare(span.before.events, span.after.events))
+
+
+def joined_records(span: SpanView) -> list[Change]:
+    return [Change(name, fields, "joined", False) for name, fields in span.joined_logs]
 
 
 def _compare(before: Sequence[tuple[str, Json]], after: Sequence[tuple[str, Json]]) -> Iterator[Change]:

@@ -13,15 +13,16 @@ from typing import Final
 import jinja2
 from markupsafe import Markup
 
-from spanform.jsontext import decode, to_text
-from spanform.ledger.spend import total
-from spanform.view import markup, text
-from spanform.view.changes import attribute_changes, event_changes
-from spanform.view.traces import Row, Trace, spend_by_model
-from spanform.view.transcript import Media, Structured
+from spanform.jsontext import JsonObject
+from spanform.view import exact, markup, parts, prose, text
+from spanform.view.branches import Row
+from spanform.view.changes import attribute_changes, event_changes, joined_records
+from spanform.view.totals import spend_by, spend_entries
+from spanform.view.traces import Trace
+from spanform.view.words import matches
 
-_STYLES: Final = ("theme.css", "layout.css", "lists.css", "span.css", "chat.css")
-_SCRIPTS: Final = ("source.js", "lists.js", "span.js", "app.js", "keys.js")
+_STYLES: Final = ("theme.css", "layout.css", "lists.css", "span.css", "chat.css", "totals.css")
+_SCRIPTS: Final = ("source.js", "pane.js", "lists.js", "span.js", "totals.js", "finder.js", "app.js", "keys.js")
 
 
 def saved_page(traces: Sequence[Trace], title: str) -> Iterator[str]:
@@ -43,21 +44,23 @@ def content_security_policy(*, live: bool) -> str:
     ) + ("; connect-src 'self'" if live else "")
 
 
-def list_fragment(traces: Sequence[Trace], *, query: str | None = None) -> str:
-    """Newest first. Without a query, the list carries the text that the page then searches by itself."""
-    words = (query or "").lower().split()
-    shown = [trace for trace in reversed(traces) if all(word in trace.search_text for word in words)]
-    spend = total(trace.spend for trace in traces)
-    return _render("traces.html", traces=shown, all=len(traces), spend=spend, searchable=query is None)
+def list_fragment(traces: Sequence[Trace], *, query: str | None = None, live: JsonObject | None = None) -> str:
+    """Newest first. Without a query, the list carries the text that the page then searches by itself.
 
-
-def totals_fragment(traces: Sequence[Trace]) -> str:
-    spend = total(trace.spend for trace in traces)
-    return _render("totals.html", traces=traces, spend=spend, models=spend_by_model(traces))
+    `live` is what only the live page has to say about its list.
+    """
+    newest_first = sorted(traces, key=lambda trace: trace.start)[::-1]
+    shown = [trace for trace in newest_first if not query or matches(query, trace.search_text)]
+    overview = {
+        "count": len(traces),
+        "models": sorted({model for trace in traces for model in trace.models}),
+        "services": sorted({service for trace in traces for service in trace.services}),
+    }
+    return _render("traces.html", traces=shown, overview=overview | (live or {}), searchable=query is None)
 
 
 def trace_fragment(trace: Trace) -> str:
-    return _render("trace.html", trace=trace, models=spend_by_model([trace]))
+    return _render("trace.html", trace=trace, models=spend_by([trace], "model"))
 
 
 def span_fragment(trace: Trace, row: Row) -> str:
@@ -65,19 +68,26 @@ def span_fragment(trace: Trace, row: Row) -> str:
         "span.html",
         trace=trace,
         span=row.span,
-        turns=trace.turns[row.span],
+        transcript=trace.transcripts[row.span],
+        error=trace.failures.get(row.span),
         attributes=attribute_changes(row.span),
         events=event_changes(row.span),
+        records=joined_records(row.span),
     )
 
 
 def _all_fragments(traces: Sequence[Trace]) -> Iterator[tuple[str, Markup]]:
     yield "traces", Markup(list_fragment(traces))
-    yield "totals", Markup(totals_fragment(traces))
     for trace in traces:
         yield f"traces/{trace.id}", Markup(trace_fragment(trace))
         for row in trace.rows:
             yield f"traces/{trace.id}/{row.address}", Markup(span_fragment(trace, row))
+
+
+def _facts(trace: Trace) -> JsonObject:
+    """What the page filters, sorts and adds up."""
+    names = ("errors", "models", "services", "session", "duration")
+    return {name: getattr(trace, name) for name in names} | {"spend": spend_entries(trace)}
 
 
 def _shell(*, live: bool) -> dict[str, object]:
@@ -108,17 +118,13 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    for function in (text.count, text.dollars, text.duration, text.excerpt, text.moment, decode, to_text):
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    for function in (
+        *(text.count, text.dollars, text.duration, text.excerpt, text.moment, text.printable),
+        *(exact.as_text, exact.parse, exact.readable, parts.pieces, prose.markdown),
+        *(markup.any_value, markup.code_text, markup.json_text, markup.plain_text),
+    ):
         environment.filters[function.__name__] = function
-    environment.filters |= {
-        "number": "{:,}".format,
-        "markdown": markup.markdown,
-        "plain_text": markup.plain_text,
-        "json_text": markup.json_text,
-    }
-    environment.tests |= {
-        "link": markup.is_link,
-        "media": lambda piece: isinstance(piece, Media),
-        "structured": lambda piece: isinstance(piece, Structured),
-    }
+    environment.filters |= {"number": "{:,}".format, "facts": _facts, "part_kind": lambda part: type(part).__name__}
+    environment.tests["link"] = markup.is_link
     return environment

@@ -1,5 +1,6 @@
 """One span as the views show it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -8,15 +9,13 @@ from spanform.genai_span import SIDES, GenAiSpan
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.ledger.entries import Entry
 from spanform.ledger.spend import Spend
-from spanform.model import NormalizedIO
 from spanform.policy import WARNINGS
 from spanform.reading.warnings import EXPLANATIONS
-from spanform.write.records.chatml import to_chatml
 
 _PARAMETER: Final = "gen_ai.request."
 
 
-class Event(NamedTuple):
+class RecordedEvent(NamedTuple):
     name: str
     attributes: JsonObject
 
@@ -25,7 +24,7 @@ class Recorded(NamedTuple):
     """The parts of a span that spanform may change."""
 
     attributes: JsonObject
-    events: list[Event]
+    events: list[RecordedEvent]
 
 
 @dataclass(eq=False)
@@ -46,7 +45,7 @@ class SpanView:
     reading: GenAiSpan | None = None
     entry: Entry | None = None
     failure: str | None = None  # why it could not be normalized
-    joined_logs: int = 0
+    joined_logs: Sequence[RecordedEvent] = ()
 
     @property
     def kind(self) -> str:
@@ -118,19 +117,6 @@ class SpanView:
         codes = self.after.attributes.get("spanform.warnings")
         meanings = EXPLANATIONS | WARNINGS
         return {str(code): meanings.get(str(code), "") for code in codes} if isinstance(codes, list) else {}
-
-    @cached_property
-    def io(self) -> NormalizedIO:
-        reading = self.reading
-        if reading is None:
-            return NormalizedIO([], [], {})
-        messages = reading.messages("input") + reading.messages("output")
-        raw: JsonObject = {side: content.raw for side in SIDES if (content := reading.content(side))}
-        return NormalizedIO(messages, reading.tool_definitions, raw, reading.input.extra if reading.input else {})
-
-    @cached_property
-    def chat(self) -> JsonObject:
-        return to_chatml(self.io)
 
     def text(self, key: str) -> str:
         return to_text(self.after.attributes.get(key, ""))

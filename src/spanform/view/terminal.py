@@ -1,5 +1,6 @@
 """Traces in the terminal: the span tree, then what each span adds to the story."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -7,17 +8,23 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from spanform.ledger.spend import Spend, total
+from spanform.view.branches import Row
 from spanform.view.changes import Change, attribute_changes, event_changes
 from spanform.view.spans import SpanView
 from spanform.view.terminal_chat import Story, print_labelled, safe
-from spanform.view.text import count, dollars, duration, excerpt, moment
-from spanform.view.traces import Row, Trace, spend_by_model
+from spanform.view.terminal_totals import figures, local_time, new_table, print_totals
+from spanform.view.text import count, duration, excerpt
+from spanform.view.traces import Trace
 
 _KIND_STYLES: Final = {"generation": "blue", "embedding": "blue", "agent": "cyan", "tool": "yellow"}
 _FATE_STYLES: Final = {"removed": "red", "written": "green", "kept": "dim"}
 _BAR_WIDTH: Final = 14
 _MAX_INDENT: Final = 12
+
+
+def standard_output() -> Console:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    return Console(markup=False, emoji=False, highlight=False)
 
 
 def print_traces(console: Console, traces: Sequence[Trace], *, explain: bool = False) -> None:
@@ -37,27 +44,31 @@ def print_traces(console: Console, traces: Sequence[Trace], *, explain: bool = F
             for label, text in _explanation(span) if explain else ():
                 print_labelled(console, label, text, whole_words=True)
         console.print()
-    if models := spend_by_model(traces):
-        console.print(_totals(models))
+    print_totals(console, traces)
 
 
 def _print_heading(console: Console, trace: Trace) -> None:
-    started = moment(trace.start).astimezone().strftime("%Y-%m-%d %H:%M:%S")
-    facts = [excerpt(trace.root.service), started, count(len(trace.spans), "span"), trace.id]
+    session = trace.session and f"session {excerpt(trace.session)}"
+    facts = [excerpt(trace.root.service), local_time(trace.start), count(len(trace.spans), "span"), session, trace.id]
     console.rule(_name(trace.root, "bold"), align="left", style="dim")
-    console.print(safe(" · ".join(filter(None, facts)), "dim"), end="\n\n")
+    console.print(safe(" · ".join(filter(None, facts)), "dim"))
+    if trace.errors:
+        console.print(safe(f"{count(trace.errors, 'error')}: {trace.error_summary}", "red"))
+    console.print()
 
 
 def _tree(trace: Trace, *, with_bars: bool) -> Table:
-    table = _table(["", "Span"], ["In", "Out", "Cost", "Time"])
+    table = new_table(["", "Span"], ["In", "Out", "Cost", "Time"])
     for number, (row, guide) in enumerate(zip(trace.rows, _guides(trace.rows), strict=True), 1):
         span = row.span
         name = Text.assemble((guide, "dim"), _name(span, _style(span)))
-        if span.error is not None:
-            name.append(" error", "bold red")
         name.append(safe(f" {excerpt(span.model_beside_name)}".rstrip(), "dim"))
-        figures = [Text(span.repeats or "", "dim"), "", ""] if span.spend is None else _figures(span.spend)
-        cells = [Text(str(number), "dim"), name, *figures, duration(span.duration)]
+        if error := trace.failures.get(span):
+            name.append(" error", "bold red").append(
+                safe(f" {excerpt(error.summary, 60)}" if error.message else "", "red")
+            )
+        used = [Text(span.repeats or "", "dim"), "", ""] if span.spend is None else figures(span.spend)
+        cells = [Text(str(number), "dim"), name, *used, duration(span.duration)]
         table.add_row(*cells, *([_bar(trace, span)] if with_bars else []))
     return table
 
@@ -77,38 +88,14 @@ def _bar(trace: Trace, span: SpanView) -> Text:
     return Text(" " * left + "━" * width, _style(span), no_wrap=True)
 
 
-def _totals(models: dict[str, Spend]) -> Table:
-    table = _table(["Model"], ["Calls", "In", "Out", "Cost"])
-    for model, spend in models.items():
-        table.add_row(safe(excerpt(model)), f"{spend.calls:,}", *_figures(spend))
-    if len(models) > 1:
-        spend = total(models.values())
-        table.add_row("Total", f"{spend.calls:,}", *_figures(spend), style="bold")
-    return table
-
-
-def _table(words: list[str], numbers: list[str]) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for title in words:
-        table.add_column(title, overflow="fold", no_wrap=not title)
-    for title in numbers:
-        table.add_column(title, justify="right", no_wrap=True)
-    return table
-
-
-def _figures(spend: Spend) -> list[Text | str]:
-    cost = ("≥ " if spend.unpriced else "") + dollars(spend.cost) if spend.priced else "no price"
-    return [f"{spend.input:,}", f"{spend.output:,}", cost]
-
-
 def _explanation(span: SpanView) -> Iterator[tuple[Text, Text]]:
     if source := span.text("spanform.source"):
-        joined = f", with {count(span.joined_logs, 'log record')}" if span.joined_logs else ""
+        joined = f", with {count(len(span.joined_logs), 'log record')}" if span.joined_logs else ""
         yield Text("read as", "bold"), safe(f"{source} {span.kind}{joined}")
         yield Text("input from", "bold"), safe(span.input_place or "none")
         yield Text("output from", "bold"), safe(span.output_place or "none")
     else:
-        yield Text("read as", "bold"), Text(f"not normalized: {span.failure}" if span.failure else "not normalized")
+        yield Text("read as", "bold"), safe(f"not normalized: {span.failure}" if span.failure else "not normalized")
     if span.repeats:
         counted = f"on span {span.duplicate_of}" if span.duplicate_of else "on other spans"
         yield Text(span.repeats, "bold"), safe(f"its tokens are counted {counted}")

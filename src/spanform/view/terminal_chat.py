@@ -7,11 +7,13 @@ from typing import Final
 from rich.console import Console
 from rich.text import Text
 
-from spanform.jsontext import Json, decode, to_text
+from spanform.jsontext import Json
+from spanform.view import exact
+from spanform.view.parts import Aside, CallPart, CallResult, Media, ShownPart, Structured, pieces
 from spanform.view.spans import SpanView
 from spanform.view.text import count, excerpt, printable
 from spanform.view.traces import Trace
-from spanform.view.transcript import Call, Media, Piece, Structured, Turn
+from spanform.view.transcript import OfferedTool, Turn
 
 _Line = tuple[Text, Text]  # a label, and what stands beside it
 
@@ -49,52 +51,66 @@ class Story:
     """What has been told of one trace so far."""
 
     def __init__(self, trace: Trace) -> None:
-        self._turns = trace.turns
+        self._trace = trace
         self._told: set[str] = set()
         self._continuations: dict[tuple[int, str], int] = {}  # the conversations so far, as a tree of turns
-        self._spans_beside_calls = {
-            call.result_span for turns in trace.turns.values() for turn in turns for call in turn.calls
+        self._beside_calls = {
+            (call.run_in, _result_gist(call.result))
+            for transcript in trace.transcripts.values()
+            for call in transcript.output_calls
         }
 
     def news(self, span: SpanView) -> list[_Line]:
         """The span's content, without what earlier spans have shown."""
-        lines = []
-        if span.chat["allTools"] and self._is_new([tool["name"] for tool in span.chat["allTools"]]):
-            lines.append((Text("tools", "dim"), _tools(span)))
-        if self._turns[span]:
-            lines += self._conversation(span)
-        elif not (span.kind == "tool" and span.id in self._spans_beside_calls):
-            for side, raw in span.values.items():
-                told = not self._is_new(decode(raw))
-                lines.append((Text(side, "bold"), Text("as above", "dim") if told else safe(to_text(decode(raw)))))
-        if span.error is not None:
-            lines.append((Text("error", "bold red"), safe(span.error or "no message", "red")))
+        transcript, lines = self._trace.transcripts[span], []
+        if (tools := transcript.tools) and self._is_new(sorted(tool.name for tool in tools)):
+            lines.append((Text("tools", "dim"), _tools(tools)))
+        lines += self._value(span, "input")
+        lines += self._conversation(span)
+        lines += self._value(span, "output")
+        if error := self._trace.failures.get(span):
+            details = [safe(error.details, "dim")] if error.details and self._is_new(error.details) else []
+            lines.append((Text("error", "bold red"), Text("\n").join([safe(error.summary, "red"), *details])))
         return lines
+
+    def _value(self, span: SpanView, side: str) -> Iterator[_Line]:
+        values = self._trace.transcripts[span].values
+        result = CallResult(values["output"]) if "output" in values else None
+        if side in values and (span.id, _result_gist(result)) not in self._beside_calls:
+            shown = Text("\n").join(map(_part, pieces(values[side])))
+            yield Text(side, "bold"), shown if self._is_new(shown.plain) else Text("as above", "dim")
 
     def _conversation(self, span: SpanView) -> Iterator[_Line]:
         """A model call shows all that follows the history. A span around it shows only what is found nowhere else."""
+        transcript = self._trace.transcripts[span]
         is_model_call = span.kind == "generation"
         repeated = position = 0
-        for turn in self._turns[span]:
+        for turn in transcript.turns:
             said = _gist(turn)
             is_new = self._is_new(said)
             if is_model_call and turn.role != "system":  # a user may well say "yes" twice
                 is_new = (position, said) not in self._continuations
                 position = self._continuations.setdefault((position, said), len(self._continuations) + 1)
-            self._told.update(_gist(call.result) for call in turn.calls if call.result)
-            if (turn.thinking and self._is_new(turn.thinking)) or is_new:
+            # A turn that was told is told again if it now has a thought or a result that it lacked.
+            details = [part.text for part in turn.parts if isinstance(part, Aside) and part.text]
+            results = [_result_gist(call.result) for call in turn.calls if call.result]
+            has_news = sum(map(self._is_new, details + results))
+            alone = [_result_gist(part) for part in turn.parts if isinstance(part, CallResult)]
+            if len(alone) == len(turn.parts) > 0:
+                is_new = sum(map(self._is_new, alone)) > 0
+            if is_new or has_news:
                 yield from _as_above(repeated)
                 repeated = 0
-                yield _turn(turn, as_markdown=span.chat["shouldRenderMarkdown"])
+                yield _turn(turn)
             else:
                 repeated += 1
         if is_model_call:
             yield from _as_above(repeated)
-            if (extra := span.chat.get("additionalInput")) and self._is_new(extra):
-                yield Text("also sent", "dim"), safe(to_text(extra), "dim")
+            if (extra := transcript.extras.get("input")) and self._is_new(extra):
+                yield Text("also sent", "dim"), safe(exact.as_text(extra), "dim")
 
     def _is_new(self, value: Json) -> bool:
-        text = to_text(value)
+        text = exact.as_text(value)
         is_new = text not in self._told
         self._told.add(text)
         return is_new
@@ -105,51 +121,71 @@ def _gist(turn: Turn) -> str:
     return repr((turn.role, turn.content, [(call.name, call.arguments) for call in turn.calls]))
 
 
+def _result_gist(result: CallResult | None) -> str:
+    return repr(result and result.pieces)
+
+
 def _as_above(messages: int) -> Iterator[_Line]:
     if messages:
         yield Text("⋮", "dim"), Text(f"{count(messages, 'message')} as above", "dim")
 
 
-def _tools(span: SpanView) -> Text:
-    counts = span.chat["toolCallCounts"]
+def _tools(tools: list[OfferedTool]) -> Text:
     listed = (
-        f"{number}. {excerpt(name)}" + (f" ({count(counts[name], 'call')})" if name in counts else "")
-        for name, number in span.chat["toolNameToDefinitionNumber"].items()
+        f"{number}. {excerpt(tool.name)}" + (f" ({count(tool.calls, 'call')})" if tool.calls else "")
+        for number, tool in enumerate(tools, 1)
     )
     return safe("  ".join(listed), "dim")
 
 
-def _turn(turn: Turn, *, as_markdown: bool) -> _Line:
-    body = [safe(thought, "dim italic") for thought in turn.thinking]
-    body += [Text("[reasoning withheld by the provider]", "dim italic")] * turn.redacted_blocks
-    body += (_markdown(piece) if as_markdown and isinstance(piece, str) else _piece(piece) for piece in turn.content)
-    body += (line for call in turn.calls for line in _call(call))
-    if remarks := turn.remarks + ["error"] * turn.is_error:
-        body.append(safe(f"[{', '.join(remarks)}]", "dim"))
-    return safe(excerpt(turn.title), _ROLE_STYLES[turn.role]), Text("\n").join(body)
+def _turn(turn: Turn) -> _Line:
+    is_answer = turn.role == "assistant"
+    body = [_markdown(part) if is_answer and isinstance(part, str) else _part(part) for part in turn.parts]
+    if turn.remarks:
+        body.append(safe(f"[{', '.join(turn.remarks)}]", "dim"))
+    return safe(excerpt(turn.title), _ROLE_STYLES.get(turn.role, "bold")), Text("\n").join(body)
 
 
-def _call(call: Call) -> Iterator[Text]:
+def _part(part: ShownPart) -> Text:
+    match part:
+        case CallPart():
+            return Text("\n").join(_call(part))
+        case CallResult():
+            return _result(part)
+        case Aside(title, None):
+            return Text(f"[{title.lower()} withheld by the provider]", "dim italic")
+        case Aside(title, str(text)):
+            return safe(text if title == "Reasoning" else f"[{title.lower()}] {text}", "dim italic")
+        case Structured(value, label):
+            return Text.assemble(safe(f"{excerpt(label)} " if label else "", "dim"), safe(exact.as_text(value)))
+        case Media():
+            inline = part.inline
+            where = f"{inline.media_type}, {count(inline.size, 'byte')}" if inline else excerpt(part.url, 2000)
+            return safe(f"[{part.label or part.kind}: {where}] {part.transcript}".rstrip(), "cyan")
+    return safe(str(part))
+
+
+def _call(call: CallPart) -> Iterator[Text]:
     number = f"#{call.number} " if call.number else "invalid call " if call.invalid else ""
+    remark = f" {excerpt(call.id)}" + (" (run by the provider)" if call.by_provider else "")
     name = safe(number + excerpt(call.name), "yellow")
-    yield Text.assemble(name, " ", safe(to_text(call.arguments)), safe(f" {excerpt(call.id)}", "dim"))
+    yield Text.assemble(name, " ", safe(exact.as_text(call.arguments)), safe(remark, "dim"))
+    for run in call.failed_runs:
+        yield safe(f"   ↳ failed: {run.message}", "red")
     if call.result:
-        arrow = ("   ↳ error: ", "red") if call.result.is_error else ("   ↳ ", "yellow")
-        yield Text.assemble(arrow, Text("\n").join(map(_piece, call.result.content)))
+        yield _result(call.result)
 
 
-def _piece(piece: Piece) -> Text:
-    if isinstance(piece, Structured):
-        return safe(to_text(piece.value))
-    if isinstance(piece, Media):
-        inline = piece.inline
-        where = f"{inline.media_type}, {count(inline.size, 'byte')}" if inline else excerpt(piece.url, 2000)
-        return safe(f"[{piece.label or piece.kind}: {where}]", "cyan")
-    return safe(piece)
+def _result(result: CallResult) -> Text:
+    """All its lines begin in one column, so that code and diffs keep their shape."""
+    shown = Text("\n").join(map(_part, result.pieces))
+    shown = Text(shown.plain.replace("\n", "\n     ")) if "\n" in shown.plain else shown
+    error = "error:\n     " if "\n" in shown.plain else "error: "
+    return Text.assemble((f"   ↳ {error}", "red") if result.is_error else ("   ↳ ", "yellow"), shown)
 
 
 def _markdown(source: str) -> Text:
     text = safe(source)
-    for pattern, style in _MARKDOWN_STYLES.items():
+    for pattern, style in _MARKDOWN_STYLES.items() if len(source) <= _MAX_WRAPPED else ():
         text.highlight_regex(pattern, style)
     return text

@@ -1,11 +1,10 @@
 """Untrusted text and numbers, made fit to show."""
 
-import json
 import re
 from datetime import UTC, datetime
 from typing import Final
 
-from spanform.jsontext import Json
+from spanform.ledger.spend import Spend
 
 # Control characters but tab and newline, the marks that reorder text, and lone surrogates, which UTF-8 cannot hold.
 _UNPRINTABLE: Final = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,12 +19,6 @@ def excerpt(text: str, length: int = 160) -> str:
     """The start of the text, on one line."""
     start = " ".join(text[:length].split())
     return f"{start}…" if len(text) > length else start
-
-
-def readable_json(value: Json) -> str:
-    """Indented, unless it is short."""
-    line = json.dumps(value, ensure_ascii=False)
-    return line if len(line) <= 48 else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def count(number: int, noun: str) -> str:
@@ -46,8 +39,19 @@ def duration(nanos: int) -> str:
 
 def dollars(cost: float) -> str:
     """With enough decimals to compare single calls, which cost fractions of a cent."""
-    decimals = 2 if cost >= 1 or cost == 0 else 4 if cost >= 0.001 else 6
+    decimals = 2 if cost >= 1 or cost == 0 else 4 if cost >= 0.001 else 6 if cost >= 0.00001 else 8
     return f"${cost:,.{decimals}f}"
+
+
+def cost_text(spend: Spend) -> str:
+    """`≥` marks a sum that leaves calls out."""
+    if not spend.unpriced:
+        return dollars(spend.cost)
+    return f"≥ {dollars(spend.cost)}" if spend.priced else "no price"
+
+
+def token_text(spend: Spend, tokens: int) -> str:
+    return f"{tokens:,}"
 
 
 def moment(unix_nanos: int) -> datetime:

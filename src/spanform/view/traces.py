@@ -1,105 +1,132 @@
-"""Spans grouped into traces: the tree, the conversations and the totals."""
+"""Spans grouped into traces: the tree, the conversations, the failures, and where to begin reading."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from itertools import takewhile
 
-from spanform.jsontext import Json, decode, to_text
 from spanform.ledger.spend import Spend, total
+from spanform.view import exact
+from spanform.view.branches import Branches, Row
+from spanform.view.failures import SpanError, read_error
+from spanform.view.parts import Media, Piece, Structured, pieces
 from spanform.view.results import attach_results
 from spanform.view.spans import SpanView
 from spanform.view.text import excerpt
-from spanform.view.transcript import Media, Piece, Structured, Turn, pieces, read_turns
-from spanform.write.records.chatml import compact_form
-
-
-class Row(NamedTuple):
-    span: SpanView
-    address: str  # the span's id, with a suffix if the trace has it more than once
-    depth: int
-    has_children: bool
-    is_last: bool  # among its siblings
+from spanform.view.transcript import Transcript
+from spanform.view.words import searchable
 
 
 class Trace:
-    def __init__(self, spans: Iterable[SpanView]) -> None:
+    def __init__(self, spans: Iterable[SpanView], let_go: int = 0) -> None:
         # A request that was retried, or a file that was named twice, brings the same spans again.
         distinct = {(span.id, span.start, span.name): span for span in spans}
         self.spans = sorted(distinct.values(), key=lambda span: (span.start, -span.end))
         self.id = self.spans[0].trace_id or "none"
         self.start = self.spans[0].start
         self.duration = max(0, *(span.end - self.start for span in self.spans))
-        self.errors = sum(span.error is not None for span in self.spans)
+        self.errors = sum(span.error is not None and not span.duplicate_of for span in self.spans)
+        self.let_go = let_go  # spans that the live page no longer has
+
+    @cached_property
+    def _branches(self) -> Branches:
+        return Branches(self.spans)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return list(self._branches.rows.values())
 
     @property
     def root(self) -> SpanView:
         return self.rows[0].span
 
     @cached_property
-    def rows(self) -> list[Row]:
-        """The tree, depth first. A span whose parent is missing, or is its own descendant, is a root."""
-        ids = {span.id for span in self.spans if span.id}
-        children = defaultdict(list)
-        for span in self.spans:
-            children[span.parent_id].append(span)
-        children.pop("", None)
-        rows: dict[SpanView, Row] = {}
-        uses: dict[str, int] = defaultdict(int)
-        for root in sorted(self.spans, key=lambda span: span.parent_id in ids):
-            pending = [] if root in rows else [(root, 0, True)]
-            while pending:
-                span, depth, is_last = pending.pop()
-                below = [child for child in children.pop(span.id, ()) if child is not root and child not in rows]
-                uses[span.id] += 1
-                address = span.id if span.id and uses[span.id] == 1 else f"{span.id}-{uses[span.id]}"
-                rows[span] = Row(span, address, depth, bool(below), is_last)
-                pending += [(child, depth + 1, child is below[-1]) for child in reversed(below)]
-        return list(rows.values())
+    def transcripts(self) -> dict[SpanView, Transcript]:
+        transcripts = {span: Transcript(span) for span in self.spans}
+        attach_results(transcripts, self._branches)
+        return transcripts
 
     @cached_property
-    def turns(self) -> dict[SpanView, list[Turn]]:
-        """Each span's conversation; empty where it is not a chat."""
-        turns = {span: read_turns(span.chat) if span.chat["canDisplayAsChat"] else [] for span in self.spans}
-        attach_results(turns)
-        return turns
+    def failures(self) -> dict[SpanView, SpanError]:
+        return {span: error for span in self.spans if (error := read_error(span))}
 
     @cached_property
-    def fullest(self) -> Row:
-        """The span to show first: if there is one, the model call with the longest conversation."""
+    def failures_below(self) -> Counter[SpanView]:
+        return Counter(above for span in self.failures for above in self._branches.ancestors(span))
 
-        def fullness(row: Row) -> tuple[int, ...]:
-            span, turns = row.span, len(self.turns[row.span])
-            return turns and span.kind == "generation", turns, not span.repeats, bool(span.values)
+    @cached_property
+    def cause(self) -> SpanView | None:
+        """Where the failure began that rose the highest. Those that were caught further down matter less."""
 
-        return max(self.rows, key=fullness)
+        def height(span: SpanView) -> int:
+            return min(self._branches.rows[each].depth for each in self._risen(span))
+
+        return min((span for span in self.failures if not self.failures_below[span]), key=height, default=None)
+
+    @property
+    def error_summary(self) -> str:
+        """The cause's message, or that of a span above it if the cause has none."""
+        errors = [self.failures[span] for span in self._risen(self.cause)] if self.cause else []
+        return next((error for error in errors if error.message), errors[0]).summary if errors else ""
+
+    @cached_property
+    def opening(self) -> Row:
+        """The span to show first: the failure, or else the model call that gave the final answer."""
+        final = self._answer(self.root)
+
+        def finality(span: SpanView) -> tuple[int, ...]:
+            transcript, answer = self.transcripts[span], self._answer(span)
+            is_chat = span.kind == "generation" and bool(transcript.turns)
+            # A call that names the conversation, or checks the answer, may come after the one that the root repeats.
+            gave_final = bool(answer) and answer == final
+            return is_chat, gave_final, bool(transcript.turns), bool(transcript.values), not span.duplicate_of, span.end
+
+        return self._branches.rows[self.cause or max(self.spans, key=finality)]
 
     @cached_property
     def spend(self) -> Spend:
         return total(span.spend for span in self.spans if span.spend)
 
     @cached_property
+    def models(self) -> list[str]:
+        """Those that were asked for, and those that answered."""
+        keys = ("gen_ai.request.model", "gen_ai.response.model")
+        return sorted({span.text(key) for span in self.spans for key in keys} - {""})
+
+    @cached_property
+    def services(self) -> list[str]:
+        return sorted({span.service for span in self.spans} - {""})
+
+    @cached_property
+    def session(self) -> str:
+        keys = ("gen_ai.conversation.id", "session.id")
+        return next(filter(None, (span.text(key) for span in self.spans for key in keys)), "")
+
+    @cached_property
     def preview(self) -> str:
-        """The user's last words to the first model call, or else the input in short."""
-        chats = sorted(filter(self.turns.get, self.spans), key=lambda span: span.kind != "generation")
-        questions = [turn.content for span in chats[:1] for turn in self.turns[span] if turn.role == "user"]
-        asked = decode(compact_form(chats[0].io, "input")) if chats else self.root.values.get("input")
-        content = questions[-1] if questions else [] if asked is None else pieces(asked)
-        return excerpt(" ".join(map(_piece_text, content)))
+        """The user's last words to the first model call, or else the first input."""
+        for span in sorted(self.spans, key=lambda span: span.kind != "generation"):
+            transcript = Transcript(span)
+            said = [turn for turn in transcript.turns if not turn.is_output and turn.content]
+            if said := [turn for turn in said if turn.role == "user"] or said:
+                return excerpt(" ".join(map(_piece_text, said[-1].content)))
+            if "input" in transcript.values:
+                return excerpt(" ".join(map(_piece_text, pieces(transcript.values["input"]))))
+        return ""
 
     @cached_property
     def search_text(self) -> str:
-        """All that a search looks at, in lower case. A history that many spans repeat is in it once."""
-        found: list[Json] = [self.id]
-        for span, turns in self.turns.items():
-            found += [span.id, span.name, span.service, span.model, span.text("gen_ai.conversation.id"), *span.warnings]
-            found += [] if span.error is None else ["error", span.error]
-            found += [] if turns else map(decode, span.values.values())
-            for turn in turns:
-                results = [piece for call in turn.calls if call.result for piece in call.result.content]
-                found += [*turn.thinking, *map(_piece_text, turn.content + results)]
-                found += [detail for call in turn.calls for detail in (call.id, call.name, call.arguments)]
-        return "\n".join(dict.fromkeys(map(to_text, found))).lower()
+        names = [self.id, self.session, *self.models, *self.services]
+        return searchable(names, self.transcripts, self.failures.values())
+
+    def _risen(self, span: SpanView) -> list[SpanView]:
+        """The span, and the spans above it that failed in turn."""
+        return [span, *takewhile(self.failures.__contains__, self._branches.ancestors(span))]
+
+    def _answer(self, span: SpanView) -> str:
+        transcript = self.transcripts[span]
+        said = [turn.content for turn in transcript.turns if turn.is_output] or [[transcript.values.get("output", "")]]
+        return "".join(piece for piece in said[-1] if isinstance(piece, str))
 
 
 def group_traces(spans: Iterable[SpanView]) -> list[Trace]:
@@ -110,18 +137,7 @@ def group_traces(spans: Iterable[SpanView]) -> list[Trace]:
     return sorted(map(Trace, by_trace.values()), key=lambda trace: trace.start)
 
 
-def spend_by_model(traces: Iterable[Trace]) -> dict[str, Spend]:
-    """Dearest first. Twins and roll-ups add nothing."""
-    spends = defaultdict(list)
-    for trace in traces:
-        for span in trace.spans:
-            if span.spend:
-                spends[span.model or "unknown model"].append(span.spend)
-    totals = {model: total(each) for model, each in spends.items()}
-    return dict(sorted(totals.items(), key=lambda entry: (-entry[1].cost, -entry[1].tokens)))
-
-
 def _piece_text(piece: Piece) -> str:
     if isinstance(piece, Media):
-        return f"[{piece.label or piece.kind}]"
-    return to_text(piece.value) if isinstance(piece, Structured) else piece
+        return piece.transcript or f"[{piece.label or piece.kind}]"
+    return exact.compact(piece.value) if isinstance(piece, Structured) else piece

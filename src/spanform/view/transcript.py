@@ -1,140 +1,137 @@
-"""ChatML messages as the turns that both views draw, with each tool result beside its call."""
+"""A span's forwarded messages as the turns that both views draw, with each tool result beside its call."""
 
-import re
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
-from typing import Final, Literal, NamedTuple
+from typing import NamedTuple
 
-from spanform.jsontext import Json, JsonObject, decode
-from spanform.write.records.chatml_messages import is_json_only
-
-_BASE64_URI: Final = re.compile(r"data:([\w.+-]+/[\w.+*-]+)(?:;[\w.=-]+)*;base64,")
-
-
-class Inline(NamedTuple):
-    media_type: str
-    base64: str
-
-    @property
-    def size(self) -> int:
-        return len(self.base64.rstrip("=")) * 3 // 4
-
-
-class Media(NamedTuple):
-    kind: Literal["image", "audio", "file"]
-    url: str  # or a data URI, or an id
-    label: str = ""
-
-    @property
-    def inline(self) -> Inline | None:
-        found = _BASE64_URI.match(self.url)
-        return Inline(found[1], self.url[found.end() :]) if found else None
-
-
-class Structured(NamedTuple):
-    value: Json
-
-
-Piece = str | Media | Structured
-
-
-@dataclass(slots=True)
-class Call:
-    id: str
-    name: str
-    arguments: Json
-    number: int | None = None
-    invalid: bool = False
-    result: "Turn | None" = None
-    result_span: str | None = None  # the id of the span that has the result, if it is another
+from spanform.jsontext import Json, JsonObject
+from spanform.view import exact
+from spanform.view.parts import Aside, CallPart, CallResult, Media, Piece, ShownPart, Structured, read_part
+from spanform.view.spans import SpanView
 
 
 @dataclass(slots=True)
 class Turn:
     role: str
     title: str
-    is_output: bool = False
-    look: Literal["message", "placeholder", "json"] = "message"
-    thinking: list[str] = field(default_factory=list)
-    redacted_blocks: int = 0
-    content: list[Piece] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
-    passthrough: Json = None
-    is_error: bool = False
+    is_output: bool
+    parts: list[ShownPart] = field(default_factory=list)  # in the order in which they were sent
+    remarks: list[str] = field(default_factory=list)  # such as the finish reason
+    fields: JsonObject = field(default_factory=dict)  # all else that the message and its parts hold
 
     @property
-    def remarks(self) -> list[str]:
-        """What a reader should not have to look up in the passthrough."""
-        flags = self.passthrough if self.look == "message" and isinstance(self.passthrough, dict) else {}
-        reason = flags.get("finish_reason")
-        known = isinstance(reason, str) and reason != "unknown"
-        return ["refusal"] * (flags.get("refusal") is True) + [str(reason)] * known
+    def calls(self) -> list[CallPart]:
+        return [part for part in self.parts if isinstance(part, CallPart)]
 
     @property
-    def has_more(self) -> bool:
-        """Whether the passthrough says anything that is not on show already."""
-        fields = self.passthrough if isinstance(self.passthrough, dict) else {}
-        return self.look == "message" and bool(fields.keys() - {"finish_reason", "refusal", "is_error"})
+    def content(self) -> list[Piece]:
+        return [part for part in self.parts if isinstance(part, str | Media | Structured)]
+
+    @property
+    def speaks(self) -> bool:
+        """Whether it has a place in the conversation without its tools and data."""
+        return self.role not in ("system", "tool") and any(isinstance(part, str | Media | Aside) for part in self.parts)
 
 
-def read_turns(chat: JsonObject) -> list[Turn]:
-    """A result whose call is not in the conversation stays a turn of its own."""
+class OfferedTool(NamedTuple):
+    name: str
+    description: str
+    parameters: Json
+    calls: int  # in the span's output
+
+
+class Transcript:
+    """All the content of one span."""
+
+    def __init__(self, span: SpanView) -> None:
+        self._span = span
+        sides = {side: self._forwarded(f"gen_ai.{side}.messages") for side in ("input", "output")}
+        self._messages = {side: _messages(value) for side, value in sides.items()}
+        self.turns = _read_turns(self._messages)
+        # A side that is no conversation, such as an agent's state or a request that was cut off.
+        values = {side: value for side, value in sides.items() if value} | span.values
+        self.values = {side: value for side, value in values.items() if not self._messages.get(side)}
+
+    @property
+    def output_calls(self) -> list[CallPart]:
+        return [call for turn in self.turns if turn.is_output for call in turn.calls]
+
+    @property
+    def tools(self) -> list[OfferedTool]:
+        """Most called first."""
+        calls = Counter(call.name for call in self.output_calls if not call.invalid)
+        definitions = self._forwarded("gen_ai.tool.definitions")
+        offered: dict[str, OfferedTool] = {}
+        for tool in definitions if isinstance(definitions, list) else ():
+            if isinstance(tool, dict) and isinstance(name := tool.get("name"), str):
+                description = exact.as_text(tool.get("description") or "")
+                offered.setdefault(name, OfferedTool(name, description, tool.get("parameters"), calls[name]))
+        return sorted(offered.values(), key=lambda tool: -tool.calls)
+
+    @property
+    def extras(self) -> dict[str, Json]:
+        """By side, what the request and the response held beside the conversation."""
+        return {side: extra for side in ("input", "output") if (extra := self._forwarded(f"spanform.{side}.extra"))}
+
+    def whole(self) -> JsonObject:
+        """The call as one value, to copy."""
+        span = self._span
+        fields = {
+            "trace_id": span.trace_id,
+            "span_id": span.id,
+            "name": span.name,
+            "provider": span.text("gen_ai.provider.name"),
+            "model": span.text("gen_ai.request.model"),
+            "parameters": span.parameters,
+            "tools": self._forwarded("gen_ai.tool.definitions"),
+            **{side: messages or exact.parse(self.values.get(side)) for side, messages in self._messages.items()},
+            **{f"{side}_extra": extra for side, extra in self.extras.items()},
+        }
+        return {name: value for name, value in fields.items() if value not in (None, "", {})}
+
+    def _forwarded(self, key: str) -> Json:
+        return exact.parse(self._span.after.attributes.get(key))
+
+
+def _messages(value: Json) -> list[JsonObject]:
+    """Nothing, unless they are in the standard form."""
+    listed = value if isinstance(value, list) else []
+    return listed if all(isinstance(each, dict) and isinstance(each.get("parts"), list) for each in listed) else []
+
+
+def _read_turns(sides: dict[str, list[JsonObject]]) -> list[Turn]:
+    """A result whose call is not in the conversation stays a part of its own."""
     turns = []
     unanswered = _Unanswered()
-    for position, message in enumerate(chat["allMessages"]):
-        numbers = iter(chat["messageToToolCallNumbers"].get(str(position), ()))
-        turn = _turn(message, numbers, is_output=position >= chat["inputMessageCount"])
-        if turn.role == "tool" and (call := unanswered.take(message.get("tool_call_id"), message.get("name"))):
-            call.result = turn
-        elif message.keys() - {"role", "tools"}:
-            turns.append(turn)
-            unanswered.add(turn.calls)
+    numbered = 0
+    for side, messages in sides.items():
+        for message in messages:
+            turn = _turn(message, is_output=side == "output")
+            if turn.role == "user" and turn.content:
+                unanswered.pass_over()
+            for call in turn.calls:
+                if turn.is_output and not call.invalid:
+                    call.number = numbered = numbered + 1
+            kept = unanswered.pair(turn)
+            if kept or not turn.parts:
+                turn.parts = kept
+                turns.append(turn)
     return turns
 
 
-def pieces(content: Json) -> list[Piece]:
-    if isinstance(content, str):
-        decoded = decode(content)
-        return [Structured(decoded) if isinstance(decoded, dict | list) else content]
-    items = [_content_item(item) for item in content] if isinstance(content, list) else []
-    known = [item for item in items if item is not None]
-    return known if known and len(known) == len(items) else [Structured(content)]
-
-
-def _content_item(item: Json) -> Piece | None:
-    """A tool's result can be any list, so only the exact shapes count."""
-    match item if isinstance(item, dict) and len(item) == 2 else None:
-        case {"type": "text", "text": str(text)}:
-            return text
-        case {"type": "image_url", "image_url": {"url": str(url)}}:
-            return Media("image", url)
-        case {"type": "input_audio", "input_audio": {"data": str(url)}}:
-            return Media("audio", url)
-        case {"type": "file", "file": {"url": str(url), **described}}:
-            return Media("file", url, str(described.get("filename", "")))
-    return None
-
-
-def _turn(message: JsonObject, numbers: Iterator[int], *, is_output: bool) -> Turn:
-    role, passthrough = message["role"], message.get("json")
-    turn = Turn(role, message.get("name") or role, is_output, passthrough=passthrough)
-    turn.is_error = role == "tool" and isinstance(passthrough, dict) and passthrough.get("is_error") is True
-    if message.get("type") == "placeholder":
-        turn.look, turn.title, turn.content = "placeholder", "Placeholder", [message.get("name", "Unnamed placeholder")]
-    elif is_json_only(message):
-        turn.look, turn.content = "json", [Structured(passthrough)]
-    elif "content" in message:
-        turn.content = pieces(message["content"])
-    if audio := message.get("audio"):
-        turn.content.append(Media("audio", audio["data"]))
-        turn.content += pieces(audio["transcript"]) if "transcript" in audio else []
-    turn.thinking = [block["content"] for block in message.get("thinking", ())]
-    turn.redacted_blocks = len(message.get("redacted_thinking", ()))
-    for call in message.get("tool_calls", ()):
-        invalid = call.get("invalid", False)
-        number = None if invalid else next(numbers, None)
-        turn.calls.append(Call(call["id"], call["name"], decode(call["arguments"]), number, invalid))
+def _turn(message: JsonObject, *, is_output: bool) -> Turn:
+    fields = dict(message)
+    role = exact.as_text(fields.pop("role", "assistant" if is_output else "user"))
+    turn = Turn(role, exact.as_text(fields.pop("name", None) or role), is_output, fields=fields)
+    for position, sent in enumerate(fields.pop("parts")):
+        part, unshown = read_part(sent)
+        turn.parts.append(part)
+        if unshown.pop("refusal", None) is True:
+            turn.remarks.append("refusal")
+        if unshown:
+            fields[f"parts[{position}]"] = unshown
+    if (reason := fields.get("finish_reason_raw") or fields.get("finish_reason")) and reason != "unknown":
+        turn.remarks.append(exact.as_text(reason))
     return turn
 
 
@@ -142,26 +139,49 @@ class _Unanswered:
     """Calls that wait for a result. Some providers give no ids, and some servers repeat them in every turn."""
 
     def __init__(self) -> None:
-        self._by_id: dict[str, deque[Call]] = {}
-        self._by_name: dict[str, deque[Call]] = {}
+        self._by_id: dict[str, deque[CallPart]] = defaultdict(deque)
+        self._by_name: dict[str, deque[CallPart]] = defaultdict(deque)
+        self._latest: deque[CallPart] = deque()  # the calls that were asked for together
+        self._round = 0
+        self._is_complete = False
 
-    def add(self, calls: list[Call]) -> None:
-        by_id, by_name = defaultdict[str, deque[Call]](deque), defaultdict[str, deque[Call]](deque)
-        for call in calls:
-            by_id[call.id].append(call)
-            by_name[call.name].append(call)
-        self._by_id |= by_id
-        self._by_name |= by_name
+    def pass_over(self) -> None:
+        """The conversation has gone on, so further calls are not asked for together with the latest."""
+        self._is_complete = True
 
-    def take(self, call_id: str | None, name: str | None) -> Call | None:
-        waiting = self._by_id.get(call_id) if call_id else None
-        if waiting is None:
-            waiting = self._by_name.get(name or "", deque())
-        while waiting:
-            if waiting[0].result is not None:
-                waiting.popleft()
-            elif call_id and waiting[0].id not in ("", call_id):
-                break
-            else:
-                return waiting.popleft()
+    def pair(self, turn: Turn) -> list[ShownPart]:
+        """Give the turn's results to their calls. Returns its other parts."""
+        kept: list[ShownPart] = []
+        for part in turn.parts:
+            if isinstance(part, CallPart):
+                self._add(part)
+            elif isinstance(part, CallResult) and (call := self._take(part)):
+                call.result = part
+                part.fields |= {key: value for key, value in turn.fields.items() if key != "finish_reason"}
+                continue
+            kept.append(part)
+        return kept
+
+    def _add(self, call: CallPart) -> None:
+        if self._is_complete:
+            self._by_name.clear()
+            self._latest.clear()
+            self._round += 1
+            self._is_complete = False
+        call.round = self._round
+        waiting = self._by_id[call.id]
+        if waiting and waiting[-1].round != call.round:
+            waiting.clear()
+        for calls in (waiting, self._by_name[call.name], self._latest):
+            calls.append(call)
+
+    def _take(self, result: CallResult) -> CallPart | None:
+        self._is_complete = True
+        same_id = self._by_id.get(result.call_id) if result.call_id else None
+        waiting = same_id or (self._by_name[result.name] if result.name else self._latest)
+        while waiting and waiting[0].result:
+            waiting.popleft()
+        for call in waiting:
+            if not call.result and (not result.name or call.name == result.name or len(waiting) == 1):
+                return call if not result.call_id or call.id in ("", result.call_id) else None
         return None

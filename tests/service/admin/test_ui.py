@@ -14,7 +14,7 @@ from tests.support.service import SPANFORM, Service, wait_until
 from tests.support.view import chat, say, span
 
 TOKEN = "open-sesame"
-PATHS = ("/", "/ui/traces", "/ui/totals", f"/ui/traces/{1:032x}", f"/ui/traces/{1:032x}/{1:016x}")
+PATHS = ("/", "/ui/traces", f"/ui/traces/{1:032x}", f"/ui/traces/{1:032x}/{1:016x}")
 
 
 def asking(text, trace=1):

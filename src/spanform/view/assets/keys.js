@@ -2,7 +2,7 @@
 
 const everywhere = {
   "/"() {
-    showList(true);
+    actions.list();
     search.select();
     search.focus();
   },
@@ -10,6 +10,13 @@ const everywhere = {
   p: () => go(traces.neighbour(-1)),
   j: () => go(tree.neighbour(1)),
   k: () => go(tree.neighbour(-1)),
+  x: () => actions.nextError(),
+  f: () => actions.errorsOnly(),
+  "]": () => span.moveToMessage(1),
+  "[": () => span.moveToMessage(-1),
+  r: () => actions.raw(),
+  y: () => actions.copy(),
+  Y: () => actions.copyCall(),
   t: () => traces.pane.querySelector(".summary")?.click(),
   c: actions.content,
   b: actions.before,
@@ -45,8 +52,7 @@ const inSearch = {
 const inTraces = {
   ...movingIn(traces),
   Enter(row) {
-    if (row !== traces.selected) go(row);
-    showList(false);
+    if (row !== traces.selected) row.click();
     tree.focus();
   },
 };
@@ -70,7 +76,10 @@ const inTabs = {
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || byId("help").open) return;
+  // Many keyboards need Alt or AltGr for the brackets.
+  const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !(event.altKey && "[]".includes(key)));
+  if (isShortcut || event.isComposing || target.closest("dialog[open]")) return;
+  if (target.closest("select") && key !== "/") return;
   const here = { option: inTraces, treeitem: inTree, tab: inTabs }[target.role];
   const handle = target === search ? inSearch[key] : (here?.[key] ?? everywhere[key]);
   if (!handle) return;

@@ -1,6 +1,8 @@
 // The list of traces and the span tree. Each is one tab stop, and the selection follows the arrow keys.
 
 class List extends Pane {
+  #selectedId = null;
+
   get rows() {
     return [...this.pane.querySelectorAll(".list > a:not([hidden])")];
   }
@@ -14,37 +16,36 @@ class List extends Pane {
   }
 
   row(id) {
-    return this.pane.querySelector(`[data-id="${CSS.escape(id)}"]`);
+    return this.pane.querySelector(`a[data-id="${CSS.escape(id)}"]`);
   }
 
-  /** Show new content, and keep the selection, the focus and the place in the list. */
-  replace(fragment) {
-    const { hasFocus, selected } = this;
-    const scrolled = this.pane.querySelector(".list")?.scrollTop ?? 0;
-    localizeTimes(fragment);
-    this.pane.replaceChildren(fragment);
-    this.mark(selected?.dataset.id);
-    this.pane.querySelector(".list")?.scrollTo(0, scrolled);
-    if (hasFocus) this.focus({ preventScroll: true });
+  show(subject, fragment) {
+    const { hasFocus } = this;
+    super.show(subject, fragment);
+    if (hasFocus && !this.hasFocus) this.focus({ preventScroll: true });
   }
 
-  mark(id) {
+  settle() {
+    this.#mark();
+  }
+
+  #mark() {
     this.selected?.removeAttribute("aria-selected");
-    this.pane.querySelector('[tabindex="0"]')?.setAttribute("tabindex", "-1");
-    const row = id && this.row(id);
+    this.pane.querySelector('.list > [tabindex="0"]')?.setAttribute("tabindex", "-1");
+    const row = this.#selectedId && this.row(this.#selectedId);
     if (row) row.ariaSelected = "true";
     (row || this.rows[0])?.setAttribute("tabindex", "0");
   }
 
   select(id) {
-    if (this.selected?.dataset.id === id) return;
-    this.mark(id);
+    this.#selectedId = id;
+    this.#mark();
     this.selected?.scrollIntoView({ block: "nearest" });
     if (this.hasFocus && this.selected) this.focus();
   }
 
   focus(options) {
-    this.pane.querySelector('[tabindex="0"]')?.focus(options);
+    this.pane.querySelector('.list > [tabindex="0"]')?.focus(options);
   }
 
   /** The row so many below the selected one, or the one at that end. */
@@ -52,20 +53,28 @@ class List extends Pane {
     const { rows } = this;
     return rows[Math.max(0, Math.min(rows.indexOf(this.selected) + distance, rows.length - 1))];
   }
+
+  /** The next row that has failed, folded away or not. After the last comes the first. */
+  nextFailed() {
+    const rows = [...this.pane.querySelectorAll(".list > a")];
+    const after = rows.indexOf(this.selected) + 1;
+    return [...rows.slice(after), ...rows.slice(0, after)].find((row) => row.querySelector(".preview.bad"));
+  }
 }
 
 class Tree extends List {
   folded = new Set();
 
-  replace(fragment) {
-    for (const row of fragment.querySelectorAll("[aria-level]")) row.style.setProperty("--depth", row.ariaLevel - 1);
-    super.replace(fragment);
+  settle() {
+    for (const row of this.pane.querySelectorAll("[aria-level]")) row.style.setProperty("--depth", row.ariaLevel - 1);
     this.hideFolded();
+    super.settle();
   }
 
   select(id) {
-    if (this.row(id)?.hidden) {
-      this.folded.clear();
+    const row = this.row(id);
+    if (row?.hidden) {
+      for (let above = row; above; above = this.parent(above)) this.folded.delete(above.hash);
       this.hideFolded();
     }
     super.select(id);
@@ -88,19 +97,8 @@ class Tree extends List {
   }
 
   parent(row) {
-    const { rows } = this;
-    return rows.slice(0, rows.indexOf(row)).findLast((above) => Number(above.ariaLevel) < Number(row.ariaLevel));
-  }
-}
-
-const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
-const dayAndTime = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
-
-function localizeTimes(fragment) {
-  const today = new Date().toDateString();
-  for (const time of fragment.querySelectorAll("time")) {
-    const moment = new Date(time.dateTime);
-    time.title = time.textContent;
-    time.textContent = (moment.toDateString() === today ? timeOfDay : dayAndTime).format(moment);
+    let above = row;
+    while (above && Number(above.ariaLevel) >= Number(row.ariaLevel)) above = above.previousElementSibling;
+    return above;
   }
 }

@@ -4,16 +4,28 @@ const live = "live" in document.body.dataset;
 const byId = (id) => document.getElementById(id);
 const fromTemplate = (id) => byId(id)?.content.cloneNode(true) ?? null;
 
+const GIVE_UP_MILLISECONDS = 60_000;
+
+/** The service answered, but not with the fragment. */
+class Refusal extends Error {
+  constructor(status) {
+    super(`status ${status}`);
+    this.status = status;
+  }
+}
+
 const savedSource = {
   async fragment(name) {
+    if (!byId(`${name}.html`)) throw new Refusal(404);
     return fromTemplate(`${name}.html`);
   },
 
   async list(query) {
     const words = query.toLowerCase().split(/\s+/);
     const list = fromTemplate("traces.html");
-    for (const row of list.querySelectorAll("[data-text]")) {
-      const text = row.dataset.text;
+    for (const row of list.querySelectorAll("[data-words]")) {
+      const text = row.dataset.words;
+      delete row.dataset.words;
       if (!words.every((word) => text.includes(word))) row.remove();
     }
     return list;
@@ -21,39 +33,19 @@ const savedSource = {
 };
 
 const liveSource = {
-  /** Null if there is no such fragment. Throws if the service does not answer. */
   async fragment(name) {
     // Built from the parts of the address, because fetch refuses a URL that has a password in it.
-    const response = await fetch(new URL(`ui/${name}`, location.origin + location.pathname));
-    if (response.status === 404) return null;
-    if (!response.ok) throw new Error(`status ${response.status}`);
+    const url = new URL(`ui/${name}`, location.origin + location.pathname);
+    const response = await fetch(url, { signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) });
+    if (!response.ok) throw new Refusal(response.status);
     const template = document.createElement("template");
     template.innerHTML = await response.text();
     return template.content;
   },
 
-  async list(query) {
-    const list = await this.fragment(`traces?q=${encodeURIComponent(query)}`);
-    if (!list) throw new Error("the service has no page any more");
-    return list;
+  list(query) {
+    return this.fragment(`traces?${new URLSearchParams({ q: query })}`);
   },
 };
 
 const source = live ? liveSource : savedSource;
-
-/** A part of the page that shows one fragment at a time. */
-class Pane {
-  #shown = null;
-
-  constructor(pane) {
-    this.pane = pane;
-  }
-
-  /** Whether it is new. If not, the pane stays as the reader has it: scrolled, unfolded, its text selected. */
-  show(fragment) {
-    if (fragment.isEqualNode(this.#shown)) return false;
-    this.#shown = fragment.cloneNode(true);
-    this.replace(fragment);
-    return true;
-  }
-}

@@ -1,0 +1,1 @@
+"""The saved page and the live page, in real browsers."""

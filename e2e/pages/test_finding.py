@@ -1,0 +1,65 @@
+"""The search, the filters, the order, and the totals that follow them."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from e2e.pages.scenes import listed, place
+from tests.support.view import chat, say, span, tool_run
+
+
+def asking(number, name, model, cost, *, session=None, **options):
+    attributes = chat([say("user", name)], say("assistant", "Yes"), model=model, tokens=(100, 10))
+    extra = {"gen_ai.usage.cost": cost, "gen_ai.conversation.id": session, "gen_ai.response.model": f"{model[0]}-2025"}
+    return span(1, attributes | {k: v for k, v in extra.items() if v}, name=name, trace=number, **options)
+
+
+NESTED = json.dumps({"body": json.dumps({"city": "Zürich"})})
+TRACES = (
+    asking(1, "dear", "large", 3.0, session="monday"),
+    asking(2, "slow", "small", 0.5, millis=9000),
+    span(2, tool_run("a", "fetch", {}, NESTED), trace=2, parent=1),
+    asking(3, "broken", "small", 1.0, session="monday", error="boom"),
+    asking(4, "unpriced", "own", None),
+)
+
+
+def test_totals_follow_the_search(new_page, publish):
+    page = new_page(publish(*TRACES) + "#totals")
+    summary, rows = page.locator(".summary"), page.locator(".totals tbody tr")
+    expect(summary).to_have_text("Totals ≥ $4.50 4 traces 440 tokens", use_inner_text=True)
+    expect(rows).to_have_text([re.compile(row) for row in (r"l-2025.*\$3.00", r"s-2025.*\$1.50", "o-2025.*no price")])
+    expect(page.locator(".chart rect")).to_have_count(4)
+
+    page.get_by_role("searchbox").fill("SMALL")
+    expect(summary).to_have_text("Totals $1.50 2 of 4 traces 220 tokens", use_inner_text=True)
+    expect(rows).to_have_count(1)
+    tall, short = (bar.bounding_box() for bar in page.locator(".chart rect").all())
+    assert (round(tall["height"] / short["height"]), tall["x"] > short["x"]) == (2, True)
+    page.get_by_role("searchbox").fill("zürich")
+    expect(listed(page)).to_have_text(["slow"])
+
+
+def test_filters_and_orders(new_page, saved):
+    page = new_page(saved(*TRACES))
+    expect(listed(page)).to_have_text(["unpriced", "broken", "slow", "dear"])
+    for order, names in (("Cost", "dear broken slow unpriced"), ("Duration", "slow unpriced broken dear")):
+        page.get_by_label("Order").select_option(order)
+        expect(listed(page)).to_have_text(names.split())
+    page.get_by_label("Model").select_option("small")
+    expect(listed(page)).to_have_text(["slow", "broken"])
+    page.get_by_role("button", name="Errors").click()
+    expect(listed(page)).to_have_text(["broken"])
+    expect(page.locator(".summary")).to_contain_text("$1.00")
+
+
+def test_a_session_s_traces_stand_together(new_page, saved):
+    page = new_page(saved(*TRACES) + place(1))
+    page.get_by_label("Order").select_option("Sessions")
+    expect(listed(page)).to_have_text(["unpriced", "broken", "dear", "slow"])
+    expect(page.locator("#traces h2")).to_have_text("monday 2 traces $4.00", use_inner_text=True)
+    page.locator("#trace").get_by_role("button", name="Session monday").click()
+    expect(listed(page)).to_have_text(["broken", "dear"])
+    page.locator("#finder").get_by_role("button", name="Session monday").click()
+    expect(listed(page)).to_have_count(4)
