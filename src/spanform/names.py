@@ -43,5 +43,7 @@ SOURCE: Final = "spanform.source"
 WARNINGS: Final = "spanform.warnings"
 DUPLICATE_OF: Final = "spanform.duplicate_of"
 EXTRA: Final[dict[Side, str]] = {"input": "spanform.input.extra", "output": "spanform.output.extra"}
+TOOL_CALLS: Final = "spanform.tool_calls"
+CONTENT_DRAW: Final = "spanform.content_draw"
 IO: Final = "spanform.io"
 ORIGINAL: Final = "spanform.original."  # and the key whose value had to make way

@@ -12,6 +12,7 @@ from spanform.otlp.wire import Selected, TraceRequest
 from spanform.pipeline import NormalizedRequest
 from spanform.policy import Policy
 from spanform.policy.readings import ReadingRules
+from spanform.policy.sampling import is_sampled_out
 
 
 class Outcome(NamedTuple):
@@ -37,7 +38,9 @@ def outcomes(request: NormalizedRequest, policy: Policy) -> Iterator[Outcome]:
         forwarded, received = all_forwarded.take(selected), all_received.take(selected)
         if forwarded is None:
             continue
-        received = received or Span(forwarded.name, {}, forwarded.scope)
+        # Before it was normalized, a span may not have shown the session by which it was sampled out.
+        if received is None or (is_sampled_out(forwarded) and not is_sampled_out(received)):
+            received = Span(forwarded.name, {}, forwarded.scope)
         if (found := entered.get(selected.position)) is None:
             yield Outcome(received, forwarded, None, None, failures.get(selected.position))
         elif rules is None:

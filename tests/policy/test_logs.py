@@ -33,6 +33,12 @@ def test_the_applications_own_lines_are_otherwise_left_alone(policy):
     assert restricted(policy, line, note=line) == (line, {"note": line})
 
 
+@pytest.mark.parametrize("printed", [str, json.dumps])
+def test_a_conversation_in_the_applications_own_line_goes_without_content(printed):
+    line = "Sending " + printed([{"role": "user", "content": "Hello"}])
+    assert restricted(NONE, line, what=line, question="Hello", n=1) == (None, {"n": 1})
+
+
 def test_an_llm_librarys_prose_goes_without_content():
     assert restricted(NONE, 'Calling f with args: {"a": 1}', scope="semantic_kernel.kernel") == (None, {})
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from spanform.otlp.values import Binary
 from spanform.policy.media import replace_media
-from spanform.policy.trees import Binary
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 ENCODED = base64.b64encode(PNG).decode()

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spanform.otlp.values import Binary
 from spanform.policy import Redaction
 from spanform.policy.detectors import DETECTORS
 from spanform.policy.redaction import Redactor
-from spanform.policy.trees import Binary, Unreadable
+from spanform.policy.trees import Unreadable
 from tests.support.messages import assert_valid_messages
 
 ADDRESS = "jürgen@example.com"

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.spans import http_and_database
+from benchmarks.workloads import Workload
 from spanform.emitters.configured import UserSource
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.otlp.values import attributes
@@ -52,10 +54,16 @@ assert "re2" not in sys.modules
 
 
 @pytest.mark.parametrize("policy", [REDACTED, NONE, Policy(drop=("*",), limits=Limits(128, 512))])
-def test_other_spans_pass_as_they_came(policy):
-    span = span_of({"user.email": MARKER, "db.query.text": "x" * 999}, name="SELECT a, b FROM c", status=MARKER)
-    payload = traces_of(span).SerializeToString()
-    assert apply_policy("traces", payload, 1, policy)[0] is payload
+def test_ordinary_traffic_passes_as_the_bytes_that_came(policy):
+    payload = Workload(http_and_database(), batch=200, pool=1).request(0)
+    assert apply_policy("traces", payload, 200, policy)[0] is payload
+
+
+def test_size_limits_hold_for_content_of_any_library_and_for_nothing_else():
+    span = span_of({"acme.step.output": "x" * 999, "db.query.text": "x" * 999}, status="x" * 999)
+    result = restricted(span, Policy(limits=Limits(attribute=512)))
+    sizes = [len(pair.value.string_value.encode()) for pair in result.attributes[:2]]
+    assert (sizes, len(result.status.message)) == ([510, 999], 999)
 
 
 def test_a_generic_content_key_does_not_cost_an_ordinary_span_its_other_attributes():
@@ -72,6 +80,9 @@ def test_without_content_operational_facts_stay():
         "error.type": "RateLimitError",
         "tenant.id": "t-17",
         "acme.retries": 2,
+        "acme.prompt.tokens": 2,
+        "acme.cost_details": '{"total": 0.5, "input": {"cached": 0}}',
+        "gen_ai.response.model": "claude-sonnet-4-5@20250929",
         "acme.plan": "Gold plan",
         "acme.flags.a": "on",
     }  # fmt: skip
@@ -85,9 +96,14 @@ def test_without_content_operational_facts_stay():
         "order.id": "not an id but a secret",
         "embedding.vector": [0.1, 0.2],
         "input.value": "secret",
+        "user.id": "secret@example.com",
+        "gen_ai.request.user": "secret%40example.com",
+        "acme.arguments.order_id": "secret",
+        "acme.arguments.amount": 42,
+        "acme.usage": '{"note": "secret"}',
     }
     span = span_of(
-        stays | goes | {"url.full": "https://api.example.com/v1?key=secret"},
+        stays | goes | {"url.full": "https://me:secret@api.example.com/secret?key=secret"},
         name="Find the secret for me",
         status="secret",
         events=[("exception", {"exception.type": "Timeout", "exception.message": "secret"}), ("gen_ai.choice", {})],
@@ -95,7 +111,7 @@ def test_without_content_operational_facts_stay():
 
     result = restricted(span, Policy(no_content=True, spare=("acme.plan", "acme.flags.*", "input.value")))
 
-    added = {"url.full": "https://api.example.com/v1", "spanform.tool_calls": ["lookup"]}
+    added = {"url.full": "https://api.example.com", "spanform.tool_calls": ["lookup"]}
     assert attributes(result.attributes) == stays | added
     assert result.name == "chat gpt-5-mini"
     assert (result.status.code, result.status.message) == (span.status.code, "")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from spanform.config.base import Secret, Section, Size
-from spanform.policy import Limits, Policy, Redaction
+from spanform.policy import Limits, Policy, Redaction, Sampling
 from spanform.policy.settings import DetectorName
 
 
@@ -87,11 +87,23 @@ class LimitsConfig(Section):
     """`digest` replaces images, audio and files by their type, size and SHA-256. Unset means `keep`."""
 
 
+class ContentSamplingConfig(Section):
+    percentage: Annotated[float, Field(ge=0, le=100)]
+    """The share of traces or sessions that keep their content, from 0 to 100. Failed calls always keep theirs."""
+    by: Literal["trace", "session"] = "trace"
+    """What is chosen as a whole. A trace that names no session is chosen by itself."""
+
+    def sampling(self) -> Sampling | None:
+        return Sampling(self.percentage / 100, self.by) if self.percentage < 100 else None
+
+
 class PolicyConfig(Section):
     """Allowed on each exporter, and at the top level for all of them."""
 
     content: Literal["full", "redacted", "none"] | None = None
     """Unset means `redacted` if there is a `redaction` section, else `full`."""
+    content_sampling: ContentSamplingConfig | None = None
+    """Keeps the content of some traces. The other spans leave as with `content: none`. Unset keeps that of all."""
     spans: Literal["all", "genai"] | None = None
     """`genai` leaves out all other spans. Unset means `all`."""
     originals: Literal["drop", "keep"] | None = None
@@ -128,6 +140,7 @@ class TopLevelPolicyConfig(PolicyConfig):
         content = own.content or self.content
         if content == "redacted" and not self.redaction:
             raise ValueError("`content: redacted` needs a top-level section such as `redaction: {detectors: [email]}`")
+        sampling = own.content_sampling or self.content_sampling
         spare = self.attributes.keep + own.attributes.keep
         limits = Limits(
             part=own.limits.max_part_size or self.limits.max_part_size,
@@ -142,4 +155,5 @@ class TopLevelPolicyConfig(PolicyConfig):
             drop=self.attributes.drop + own.attributes.drop,
             spare=spare,
             limits=None if limits == Limits() else limits,
+            sampling=sampling.sampling() if sampling and content != "none" else None,
         )

@@ -14,16 +14,15 @@ from collections.abc import Callable, Collection, Container
 from dataclasses import dataclass
 from typing import Any, Final
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from spanform.jsontext import Json, JsonObject
+from spanform.otlp.schemas import message_classes
 from spanform.otlp.span import Scope, Span, SpanEvent
 from spanform.otlp.values import attributes, plain
 
-# Each field is `name: number type`. `*` marks a repeated one.
 _SCHEMA: Final = {
     "Columns": {"resources": "1 *ColumnResource"},
     "ColumnResource": {"resource": "1 bytes", "scopes": "2 *ColumnScope"},
@@ -53,26 +52,7 @@ _STATUS_ERROR: Final = 2
 _STRING_TAG: Final = 0x0A
 _INT_TAG: Final = 0x18
 
-
-def _message_classes(*names: str) -> list[Any]:
-    proto = descriptor_pb2.FieldDescriptorProto
-    file = descriptor_pb2.FileDescriptorProto(name="spanform_wire.proto", package="wire", syntax="proto2")
-    for message_name, fields in _SCHEMA.items():
-        message = file.message_type.add(name=message_name)
-        for name, declaration in fields.items():
-            number, kind = declaration.split()
-            label = proto.LABEL_REPEATED if kind.startswith("*") else proto.LABEL_OPTIONAL
-            field = message.field.add(name=name, number=int(number), label=label)
-            if (kind := kind.lstrip("*")) in _SCHEMA:
-                field.type, field.type_name = proto.TYPE_MESSAGE, f".wire.{kind}"
-            else:
-                field.type = proto.Type.Value(f"TYPE_{kind.upper()}")
-    pool = descriptor_pool.DescriptorPool()
-    pool.Add(file)
-    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(f"wire.{name}")) for name in names]
-
-
-_Columns, _Outline = _message_classes("Columns", "Outline")
+_Columns, _Outline = message_classes(_SCHEMA, "Columns", "Outline")
 
 Position = tuple[int, int, int]  # of a span: its resource, its scope and itself
 Matcher = Callable[[list[str]], int]

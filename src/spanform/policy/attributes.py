@@ -1,20 +1,20 @@
 """The policy for one value: media, then redaction, then size limits."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 from operator import itemgetter
-from typing import TYPE_CHECKING, Final, TypeVar
+from typing import TYPE_CHECKING, Final
 
-from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
-from google.protobuf.message import Message
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue
 
+from spanform import names
 from spanform.jsontext import Json
-from spanform.policy import trees
+from spanform.otlp.values import any_value, plain
+from spanform.policy import ordinary, trees
 from spanform.policy.allowed import matcher, without_content
 from spanform.policy.markers import MEDIA_REPLACED, SHORTENED
 from spanform.policy.media import replace_media
+from spanform.policy.pairs import Attributes, get, put, reduce_values, retain
 from spanform.policy.settings import Limits, Policy
 from spanform.policy.shorten import limit_attribute, limit_parts, stored_size
 from spanform.reading.registry import BUILT_IN, Registry
@@ -22,13 +22,10 @@ from spanform.reading.registry import BUILT_IN, Registry
 if TYPE_CHECKING:
     from spanform.policy.redaction import Redactor
 
-Item = TypeVar("Item", bound=Message)
-Attributes = RepeatedCompositeFieldContainer[KeyValue]
-
-WARNINGS_KEY: Final = "spanform.warnings"
 _TEMPLATE_KEYS: Final = ("gen_ai.prompt.name", "gen_ai.prompt.version")  # under a prefix that holds content
-_FLATTENED_BLOCK: Final = re.compile(r"(.+)\.(\d{1,9})\.(?:message_content\.)?text")
+FLATTENED_BLOCK: Final = re.compile(r"(.+)\.(\d{1,9})\.(?:message_content\.)?text")
 _MAX_ROUNDS: Final = 8
+_LONGEST_ADDRESS: Final = 256
 _SMALLEST_WORTH_A_DIGEST: Final = 256  # the description itself takes over 100 bytes
 
 
@@ -37,6 +34,7 @@ class AttributeRules:
 
     def __init__(self, policy: Policy, registry: Registry = BUILT_IN) -> None:
         self.policy = policy
+        self.registry = registry
         self._is_content_key = registry.content_keys.match
         self._limits = policy.limits or Limits()
         self.warnings: set[str] = set()
@@ -48,10 +46,18 @@ class AttributeRules:
 
     @cached_property
     def redaction_only(self) -> "AttributeRules":
-        return AttributeRules(Policy(redaction=self.policy.redaction))
+        rules = AttributeRules(Policy(), self.registry)
+        rules.redactor = self.redactor
+        return rules
 
     def redacted(self, text: str) -> str:
         return self.redactor.text(text) if self.redactor else text
+
+    def redacted_identifier(self, text: str) -> str:
+        try:
+            return self.redactor.identifiers.text(text) if self.redactor else text
+        except Exception:  # whatever went wrong, the text has not been checked
+            return ""
 
     def restrict_all(self, attributes: Attributes, all_content: bool = False) -> None:
         if not (self.redactor or self.policy.limits):
@@ -64,10 +70,10 @@ class AttributeRules:
                 pair.key = key
 
     def restrict(self, key: str, value: AnyValue, is_content: bool = False) -> None:
-        before = trees.read(value)
+        before = plain(value)
         after = self.restricted(key, before, is_content)
         if after is not before and after != before:
-            value.CopyFrom(trees.write(after))
+            value.CopyFrom(any_value(after))
 
     def restricted(self, key: str, value: Json, is_content: bool = False) -> Json:
         # Cutting can make a match, such as 16 digits out of 20, and a label can be longer than what it replaced.
@@ -84,7 +90,7 @@ class AttributeRules:
 
     def _shortened(self, key: str, value: Json, is_content: bool) -> Json:
         part, attribute = self._limits.part, self._limits.attribute
-        if part and stored_size(value) > part and (is_content or self._is_content_key(key)):
+        if part and stored_size(value) > part and (is_content or self.holds_content(key)):
             value = self._noted(MEDIA_REPLACED, value, replace_media(value, part, key))  # half a file is of no use
             value = self._noted(SHORTENED, value, limit_parts(key, value, part))
         if attribute and stored_size(value) > attribute:
@@ -102,12 +108,15 @@ class AttributeRules:
         """Whether there is a content key in an LLM library's namespace. Any program may write a bare `input`."""
         return any(self._is_content_key(pair.key) and not pair.key.isidentifier() for pair in attributes)
 
+    def holds_content(self, key: str) -> bool:
+        """Whether the key is an emitter's for content, or is named like one."""
+        return bool(self._is_content_key(key)) or ordinary.rule_for(key) is ordinary.NO_CONTENT
+
     def restrict_ordinary(self, attributes: Attributes) -> None:
-        """Outside GenAI, a key such as `input` may hold content, but says nothing about the keys beside it."""
-        if self.policy.no_content:
-            retain(attributes, lambda pair: not self._is_content_key(pair.key))
-        for pair in attributes:
-            if self._is_content_key(pair.key):
+        """Outside GenAI, all is redacted, but only content has size limits."""
+        self.redaction_only.restrict_all(attributes)
+        for pair in attributes if self.policy.limits else ():
+            if self.holds_content(pair.key):
                 self.restrict(pair.key, pair.value)
 
     def drop_listed(self, attributes: Attributes) -> None:
@@ -116,22 +125,40 @@ class AttributeRules:
             retain(attributes, lambda pair: spared(pair.key) or not dropped(pair.key))
 
     def remove_content(self, attributes: Attributes) -> None:
-        retain(attributes, self._stays_without_content)
+        """For GenAI spans and records, which keep only what is known to be harmless."""
+        reduce_values(attributes, self._allowed)
 
-    def _stays_without_content(self, pair: KeyValue) -> bool:
-        if self._is_content_key(pair.key) and pair.key not in _TEMPLATE_KEYS:
-            return False
-        before = trees.read(pair.value)
-        after = without_content(pair.key, before, self.policy.spare)
-        if after is not before:
-            pair.value.CopyFrom(trees.write(after))
-        return after is not None
+    def _allowed(self, key: str, value: Json) -> Json:
+        if self._is_content_key(key) and key not in _TEMPLATE_KEYS:
+            return None
+        return without_content(key, self._with_address_redacted(key, value), self.policy.spare)
+
+    def remove_ordinary_content(self, attributes: Attributes, near_genai: bool = False) -> None:
+        def kept(key: str, value: Json) -> Json:
+            rule = self.ordinary_rule(key, near_genai)
+            left = ordinary.kept_of(self._with_address_redacted(key, value), rule) if rule else value
+            return self._allowed(key, value) if left is None else left  # never less than a GenAI span keeps
+
+        reduce_values(attributes, kept)
+
+    def ordinary_rule(self, key: str, near_genai: bool = False) -> ordinary.TextRule | None:
+        if self._is_content_key(key):
+            return ordinary.NO_CONTENT
+        if key in self.policy.spare:
+            return None
+        rule = ordinary.rule_for(key, near_genai)
+        return ordinary.LABEL if rule and self.policy.spare and matcher(self.policy.spare)(key) else rule
+
+    def _with_address_redacted(self, key: str, value: Json) -> Json:
+        """A user's id that is an address can stay as its label, whose hash still tells users apart."""
+        is_address = type(value) is str and len(value) <= _LONGEST_ADDRESS and ("@" in value or value.startswith("+"))
+        return self.redactor.attribute(key, value) if self.redactor and is_address else value
 
     def write_warnings(self, attributes: Attributes) -> None:
         if self.warnings:
-            earlier = get(attributes, WARNINGS_KEY)
+            earlier = get(attributes, names.WARNINGS)
             codes = earlier if isinstance(earlier, list) else []
-            put(attributes, WARNINGS_KEY, codes + [code for code in sorted(self.warnings) if code not in codes])
+            put(attributes, names.WARNINGS, codes + [code for code in sorted(self.warnings) if code not in codes])
             self.warnings.clear()
 
 
@@ -139,25 +166,9 @@ def _redact_flattened_blocks(attributes: Attributes, redactor: "Redactor") -> No
     """The text blocks of one message, each in an attribute of its own, are checked together."""
     messages: dict[str, list[tuple[int, AnyValue]]] = {}
     for pair in attributes:
-        if (found := _FLATTENED_BLOCK.fullmatch(pair.key)) and pair.value.string_value:
+        if (found := FLATTENED_BLOCK.fullmatch(pair.key)) and pair.value.string_value:
             messages.setdefault(found[1], []).append((int(found[2]), pair.value))
     for numbered in messages.values():
         values = [value for _, value in sorted(numbered, key=itemgetter(0))]
         for value, block in zip(values, redactor.value([{"text": v.string_value} for v in values]), strict=True):
             value.string_value = block["text"]
-
-
-def retain(items: RepeatedCompositeFieldContainer[Item], stays: Callable[[Item], object]) -> None:
-    kept = [item for item in items if stays(item)]
-    if len(kept) < len(items):
-        del items[:]
-        items.extend(kept)
-
-
-def get(attributes: Attributes, key: str) -> Json:
-    return next((trees.read(pair.value) for pair in reversed(attributes) if pair.key == key), None)
-
-
-def put(attributes: Attributes, key: str, value: Json) -> None:
-    pair = next((pair for pair in reversed(attributes) if pair.key == key), None)
-    (attributes.add(key=key) if pair is None else pair).value.CopyFrom(trees.write(value))

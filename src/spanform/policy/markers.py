@@ -8,6 +8,7 @@ TRUNCATED: Final = "…[truncated]"
 SHORTENED: Final = "content.truncated"
 MEDIA_REPLACED: Final = "content.media_replaced"
 REMOVED: Final = "content.removed"
+SAMPLED_OUT: Final = "content.sampled_out"
 WITHHELD: Final = "content.withheld"
 
 

@@ -7,8 +7,9 @@ import re
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject
+from spanform.otlp.values import Binary
 from spanform.policy import markers
-from spanform.policy.trees import Binary, inside, utf8
+from spanform.policy.trees import inside, utf8
 
 _MAGIC: Final = {
     "iVBORw0KGg": "image/png",

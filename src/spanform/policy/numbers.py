@@ -23,6 +23,7 @@ _APART_LEFT: Final = r"(?<![A-Za-z0-9][_-])(?<![A-Za-z0-9]__)(?<!\d{3}\.)(?<!\D0
 _JOINED_RIGHT: Final = re.compile(rb"(?:_{0,2}|-)[A-Za-z0-9]|:\d|\.(?!0\b)\d")
 _LIST_NUMBER: Final = re.compile(rb"""(?:(?P<line>(?:\A|[\n\0"']) {0,8})|\s)[1-9]\d?\.\Z""")
 _WHOLE_PART: Final = re.compile(rb"(?<![\d.])(\d+)\.\d")
+_STRING_EDGE: Final = re.compile(rb'[\0"]')
 _GROUP: Final = re.compile(rb"[A-Za-z0-9]+")
 
 EndOf = Callable[[bytes, int, int], int | None]  # where a candidate's value ends, or None for a look-alike
@@ -66,7 +67,11 @@ def _is_list_item(text: bytes, start: int, end: int) -> bool:
     value = text[start:end]
     if not value.isdigit() and not value.startswith(b"0"):
         return True
-    nearby = [int(number) for number in _WHOLE_PART.findall(text, max(start - 48, 0), end + 24)]
+    before, after = (
+        _STRING_EDGE.split(text[max(start - 48, 0) : start])[-1],
+        _STRING_EDGE.split(text[start : end + 24])[0],
+    )
+    nearby = [int(number) for number in _WHOLE_PART.findall(before + after)]
     return listed["line"] is not None and nearby == list(range(nearby[0], nearby[0] + len(nearby)))
 
 

@@ -10,6 +10,7 @@ from spanform.ledger.entries import Entry
 from spanform.model import Side
 from spanform.otlp.span import Span
 from spanform.policy.attributes import AttributeRules
+from spanform.policy.sampling import is_sampled_out
 from spanform.policy.settings import Policy
 from spanform.reading.registry import Registry
 from spanform.reading.span import read_span
@@ -39,6 +40,8 @@ class ReadingRules:
             usage=_patched(reading.usage, before.usage, after.usage),
             supplied={},
         )
+        if is_sampled_out(forwarded):
+            allowed = allowed._replace(input=None, output=None)
         call = entry.call._replace(facts=allowed.facts, service=received.scope.service, usage=allowed.usage)
         cost = _patched(entry.cost, before.stated_cost, after.stated_cost)
         return allowed, replace(entry, call=call, usage=_patched(entry.usage, before.usage, after.usage), cost=cost)

@@ -1,6 +1,5 @@
 """Redaction of whole values. JSON is taken apart, however often it was encoded, so that it stays valid."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
@@ -8,19 +7,19 @@ from itertools import groupby
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject, dumps, to_text
-from spanform.policy.allowed import is_identifier, is_standard
+from spanform.otlp.values import Binary, distinct
+from spanform.policy.allowed import holds_figures, is_identifier, is_standard, names_a_service
 from spanform.policy.detectors import DETECTORS
 from spanform.policy.media import is_media, is_sealed, is_signature
 from spanform.policy.named_values import fold
 from spanform.policy.scrubber import KEY_LABEL, Scrubber
 from spanform.policy.settings import Redaction
-from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, Binary, distinct, inside, parse, plain_json, utf8
+from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, inside, parse, plain_json, utf8
 
 _STRUCTURE_FIELDS: Final = frozenset(
     {"role", "type", "id", "kind", "finish_reason", "finish_reason_raw", "modality", "mime_type", "file_id", "size"}
 )
 _CALL_ID_KEYS: Final = frozenset({"callid", "toolcallid", "tooluseid"})
-_COUNT_KEY: Final = re.compile(r"(?i)tokens|token_?count|usage")
 _MAX_COUNT: Final = 10**9
 _SMALLEST_CARD: Final = 10**12
 _LONGEST_REMEMBERED: Final = 64 * 1024
@@ -43,16 +42,23 @@ class Redactor:
         self.identifiers: Redactor = self if rules == for_identifiers else Redactor(for_identifiers)
 
     def attribute(self, key: str, value: Json) -> Json:
+        if names_a_service(key) or (isinstance(value, int | float) and is_standard(key) and not self.names_key(key)):
+            return value
         if is_identifier(key):
             return self.identifiers.value(value)
         if key in SCHEMA_KEYS:
             return inside(value, self._schema_items)
-        # A dotted key is a flattened path. `keys: [address]` means a customer's, not `server.address`.
-        if self._keys and not self._keys.isdisjoint(map(fold, [key] if is_standard(key) else [key, *key.split(".")])):
+        if self.names_key(key):
             return self._whole(value)
-        if _COUNT_KEY.search(key):
+        if holds_figures(key):
             return inside(value, lambda tree: self.value(tree, key))
         return self.value(value, key)
+
+    def names_key(self, key: str) -> bool:
+        """A dotted key is a flattened path. `keys: [address]` means a customer's, not `server.address`."""
+        if not self._keys:
+            return False
+        return not self._keys.isdisjoint(map(fold, [key] if is_standard(key) else [key, *key.split(".")]))
 
     def text(self, text: str) -> str:
         if len(text) > _LONGEST_REMEMBERED:
@@ -64,6 +70,11 @@ class Redactor:
 
     def may_change(self, text: bytes) -> bool:
         return self._scrubber.may_change(text)
+
+    def may_change_numbers(self, numbers: list[float]) -> bool:
+        if not self._patterns:
+            numbers = [number for number in numbers if abs(number) >= _SMALLEST_CARD]
+        return bool(numbers) and self.may_change(b"\0".join(map(_digits, set(numbers))))
 
     def _text(self, text: str) -> str:
         if not text.lstrip().startswith(("{", "[", '"')):
@@ -101,7 +112,7 @@ class Redactor:
             return value if _is_opaque(key, value, holder) else self.text(value)
         if value is None or isinstance(value, bool):
             return value
-        counts = counts or bool(_COUNT_KEY.search(key))
+        counts = counts or holds_figures(key)
         if isinstance(value, list):
             return self._each(value, lambda item: self.value(item, key, None, counts))
         if isinstance(value, dict):
@@ -116,10 +127,9 @@ class Redactor:
         return Binary.of(self._scrubber.scrub(value.data()))
 
     def _number(self, number: float) -> Json:
-        is_whole = isinstance(number, int) or number.is_integer()
-        digits = str(int(number) if is_whole else number).encode()
+        digits = _digits(number)
         # As text, `2.4111111111111111` could be the second card in a list.
-        scrubber = self._scrubber if is_whole and abs(number) >= _SMALLEST_CARD else self._patterns
+        scrubber = self._scrubber if abs(number) >= _SMALLEST_CARD else self._patterns
         redacted = scrubber.scrub(digits) if scrubber else digits
         return number if redacted is digits else redacted.decode()
 
@@ -175,6 +185,10 @@ class Redactor:
                     blocks = [blocks[0] | {field: redacted}, *(block | {field: ""} for block in blocks[1:])]
             mended += blocks
         return mended
+
+
+def _digits(number: float) -> bytes:
+    return str(int(number) if isinstance(number, float) and number.is_integer() else number).encode()
 
 
 def _is_opaque(key: str, text: str, holder: JsonObject | None) -> bool:

@@ -22,6 +22,12 @@ class Limits:
 
 
 @dataclass(frozen=True, slots=True)
+class Sampling:
+    share: float  # of the traces or sessions that keep their content
+    by: Literal["trace", "session"] = "trace"
+
+
+@dataclass(frozen=True, slots=True)
 class Policy:
     keep: tuple[str, ...] = ()  # globs of the originals that stay; `originals: keep` is ("*",)
     redaction: Redaction | None = None
@@ -30,8 +36,14 @@ class Policy:
     drop: tuple[str, ...] = ()  # globs of attributes that are removed from GenAI spans
     spare: tuple[str, ...] = ()  # the user's own keep list, which unlike `originals: keep` wins over `drop`
     limits: Limits | None = None
+    sampling: Sampling | None = None
 
     @property
     def restricts_content(self) -> bool:
         """Whether a request must not leave without having passed this policy."""
-        return bool(self.redaction or self.no_content or self.genai_only or self.drop or self.limits)
+        return bool(self.redaction or self.no_content or self.genai_only or self.drop or self.limits or self.sampling)
+
+    @property
+    def removes_content(self) -> bool:
+        """Whether some spans, or all, leave without their content."""
+        return self.no_content or self.sampling is not None

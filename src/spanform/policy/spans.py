@@ -1,140 +1,138 @@
-"""The policy for spans."""
+"""The policy for a request of spans. A span that no rule can touch stays the bytes that it came as."""
 
-import re
-from collections.abc import Collection
-from contextlib import suppress
-from functools import partial
-from typing import Final
+from collections.abc import Callable, Collection
+from typing import Any, Final
 
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
+from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from spanform.emitters.precedence import EMITTERS
-from spanform.policy import trees
-from spanform.policy.allowed import is_code_name
-from spanform.policy.attributes import WARNINGS_KEY, AttributeRules, Attributes, get, put, retain
-from spanform.policy.markers import REMOVED, WITHHELD
-from spanform.policy.settings import Policy
-from spanform.reading import is_content_event
+from spanform import names
+from spanform.otlp.schemas import message_classes
+from spanform.policy.attributes import AttributeRules
+from spanform.policy.envelopes import restrict_envelope
+from spanform.policy.markers import REMOVED, SAMPLED_OUT
+from spanform.policy.pairs import get, retain
+from spanform.policy.sampling import Sampler
+from spanform.policy.sieve import Sieve
+from spanform.policy.span import SpanClass, is_from_llm_library, restrict_span
 from spanform.reading.detect import is_genai
-from spanform.reading.registry import Registry
 
-# An address can be spread over several of these events, so that no single one can be checked.
-_STREAM_EVENT: Final = re.compile(r"(?i)chunk|delta|new_token")
-_KIND_KEYS: Final = frozenset(key for emitter in EMITTERS for key in emitter.kind_keys)
-_NAMED_AFTER: Final = ("gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
-
-
-def restrict_spans(
-    request: ExportTraceServiceRequest, policy: Policy, unread: Collection[bytes], registry: Registry
-) -> None:
-    rules = AttributeRules(policy, registry)
-    for resource in request.resource_spans:
-        for scope in resource.scope_spans:
-            is_genai_here = partial(_is_genai, scope=scope.scope, registry=registry)
-            if policy.genai_only:
-                retain(scope.spans, is_genai_here)
-            for span in scope.spans:
-                withhold = policy.redaction is not None and span.trace_id + span.span_id in unread
-                genai = policy.genai_only or is_genai_here(span)
-                _restrict(span, rules, genai, withhold)
-                if policy.genai_only and not is_genai_here(span):  # a second pass must not take it for another span
-                    rules.warnings.add(REMOVED)
-                rules.write_warnings(span.attributes)
-                if genai:
-                    rules.drop_listed(span.attributes)  # now also what the policy added
-        if policy.genai_only:
-            retain(resource.scope_spans, lambda scope: scope.spans)
-    if policy.genai_only:
-        retain(request.resource_spans, lambda resource: resource.scope_spans)
+# A message that occurs twice is merged by its reader, so each occurrence of a resource or a scope is kept and checked.
+_SCHEMA: Final = {
+    "Request": {"resources": "1 *Resource"},
+    "Resource": {"resource": "1 *bytes", "scopes": "2 *Scope"},
+    "Scope": {"scope": "1 *bytes", "spans": "2 *bytes"},
+    "Ids": {"trace_id": "1 bytes", "span_id": "2 bytes"},
+}
+_Request, _Ids = message_classes(_SCHEMA, "Request", "Ids")
 
 
-def _is_genai(span: Span, scope: InstrumentationScope, registry: Registry) -> bool:
-    return is_genai(span, scope, registry) or REMOVED in str(get(span.attributes, WARNINGS_KEY))
+class _ScopeSpans:
+    """The spans of one scope, of which some have been parsed."""
+
+    def __init__(self, wire: Any, rules: AttributeRules) -> None:
+        self.wire = wire
+        self.scope = InstrumentationScope.FromString(b"".join(wire.scope))
+        self.serialized: list[bytes] = wire.spans[:]
+        self.opened: dict[int, tuple[Span, SpanClass]] = {}
+        self._rules = rules
+
+    def open(self, position: int) -> None:
+        span = Span.FromString(self.serialized[position])
+        if self.is_genai(span):
+            self.opened[position] = span, "genai"
+        else:
+            self.opened[position] = span, "library" if is_from_llm_library(span, self._rules) else "ordinary"
+
+    def open_those(self, wanted: Callable[[Any], bool]) -> None:
+        """`wanted` is given a span's ids."""
+        for position, span in enumerate(self.serialized):
+            if position not in self.opened and wanted(_Ids.FromString(span)):
+                self.open(position)
+
+    def is_genai(self, span: Span) -> bool:
+        return is_genai(span, self.scope, self._rules.registry) or REMOVED in str(get(span.attributes, names.WARNINGS))
 
 
-def _restrict(span: Span, rules: AttributeRules, genai: bool, withhold: bool) -> None:
-    if genai:
-        for attributes in _attribute_lists(span):
-            rules.drop_listed(attributes)
-    if not withhold:
-        try:
-            if genai or _carries_content(span, rules):
-                _restrict_content(span, rules, rules.policy.no_content)
-            else:
-                rules.restrict_ordinary(span.attributes)
-        except Exception:  # whatever went wrong, the content has not been checked
-            withhold = True
-    if withhold:
-        _withhold(span, rules)
+class RequestRules:
+    """Serves one request."""
 
+    def __init__(self, rules: AttributeRules, unread: Collection[bytes]) -> None:
+        self._rules = rules
+        self._policy = rules.policy
+        self._unread = unread if rules.redactor else ()
+        self._genai_traces: set[bytes] = set()
+        self._sampler: Sampler | None = None
+        self._is_changed = False
 
-def _attribute_lists(span: Span) -> list[Attributes]:
-    return [span.attributes, *(event.attributes for event in span.events), *(link.attributes for link in span.links)]
+    def restrict(self, payload: bytes) -> tuple[bytes, int]:
+        """What may leave, and the number of its spans. Raises DecodeError, also for text that is not UTF-8."""
+        request = _Request.FromString(payload)
+        scopes = [_ScopeSpans(scope, self._rules) for resource in request.resources for scope in resource.scopes]
+        self._open(scopes)
+        if self._policy.sampling:
+            opened = (span for scope in scopes for span, _ in scope.opened.values())
+            self._sampler = Sampler(self._policy.sampling, opened)
+        count = sum(map(self._restrict_scope, scopes))
+        for resource in request.resources:
+            if self._policy.genai_only:
+                self._is_changed |= retain(resource.scopes, lambda scope: scope.spans)
+            self._restrict_envelope(resource.resource, Resource)
+            for scope in resource.scopes:
+                self._restrict_envelope(scope.scope, InstrumentationScope)
+        if self._policy.genai_only:
+            self._is_changed |= retain(request.resources, lambda resource: resource.scopes)
+        return request.SerializeToString() if self._is_changed else payload, count
 
+    def _open(self, scopes: list[_ScopeSpans]) -> None:
+        sieve = Sieve(self._rules)
+        for scope in scopes:
+            for position in sieve.may_change(scope.serialized, scope.scope.name):
+                scope.open(position)
+            if self._unread:
+                scope.open_those(lambda ids: ids.trace_id + ids.span_id in self._unread)
+        if self._policy.removes_content and not self._policy.genai_only:
+            opened = (each for scope in scopes for each in scope.opened.values())
+            self._genai_traces = {span.trace_id for span, span_class in opened if span_class != "ordinary"}
+            for scope in scopes if self._genai_traces else ():
+                scope.open_those(lambda ids: ids.trace_id in self._genai_traces)
 
-def _carries_content(span: Span, rules: AttributeRules) -> bool:
-    """True for an LLM library's span of a kind that is not normalized, such as a wrapper or a reranker."""
-    return (
-        any(pair.key in _KIND_KEYS for pair in span.attributes)
-        or rules.has_genai_content(span.attributes)
-        or any(is_content_event(event.name) or rules.has_genai_content(event.attributes) for event in span.events)
-    )
+    def _restrict_scope(self, scope: _ScopeSpans) -> int:
+        """Returns how many of its spans stay."""
+        spans, is_changed = scope.serialized, False
+        if self._policy.genai_only:
+            scope.opened = {position: each for position, each in sorted(scope.opened.items()) if each[1] == "genai"}
+        for position, (span, span_class) in scope.opened.items():
+            before = span.SerializeToString()  # other encoders spell the same span differently
+            self._restrict_span(span, span_class, scope)
+            if (after := span.SerializeToString()) != before:
+                spans[position], is_changed = after, True
+        if self._policy.genai_only and len(scope.opened) < len(spans):
+            spans, is_changed = [spans[position] for position in scope.opened], True
+        if is_changed:
+            scope.wire.spans[:], self._is_changed = spans, True
+        return len(spans)
 
+    def _restrict_span(self, span: Span, span_class: SpanClass, scope: _ScopeSpans) -> None:
+        rules = self._rules
+        if span_class == "ordinary" and span.trace_id in self._genai_traces:
+            span_class = "near_genai"
+        is_sampled_out = self._sampler is not None and not self._sampler.keeps_span(span)
+        if is_sampled_out:
+            rules.warnings.add(SAMPLED_OUT)
+        withhold = span.trace_id + span.span_id in self._unread
+        restrict_span(span, rules, span_class, self._policy.no_content or is_sampled_out, withhold)
+        if self._policy.genai_only and not scope.is_genai(span):  # a second pass must not take it for another span
+            rules.warnings.add(REMOVED)
+        rules.write_warnings(span.attributes)
+        if span_class == "genai":
+            rules.drop_listed(span.attributes)  # now also what the policy added
 
-def _withhold(span: Span, rules: AttributeRules) -> None:
-    try:
-        _restrict_content(span, rules, remove=True)
-    except Exception:
-        for field in ("attributes", "events", "links"):
-            del getattr(span, field)[:]
-        span.name = "withheld"
-        _clear_status_message(span)
-    rules.warnings = {WITHHELD}
-
-
-def _restrict_content(span: Span, rules: AttributeRules, remove: bool) -> None:
-    if remove:
-        _remove_content(span, rules)
-    rules.restrict_all(span.attributes)
-    for event in span.events:
-        if rules.redactor and _STREAM_EVENT.search(event.name):
-            rules.remove_content(event.attributes)
-        rules.restrict_all(event.attributes, is_content_event(event.name))
-        event.name = rules.redacted(event.name)
-    for link in span.links:
-        rules.restrict_all(link.attributes)
-    span.name = rules.redacted(span.name)
-    if span.status.message:
-        span.status.message = rules.restricted("", span.status.message)
-
-
-def _remove_content(span: Span, rules: AttributeRules) -> None:
-    with suppress(RecursionError):
-        if names := _called_tools(span):
-            put(span.attributes, "spanform.tool_calls", names)
-    retain(span.events, lambda event: is_code_name(event.name) and not is_content_event(event.name))
-    for attributes in _attribute_lists(span):
-        rules.remove_content(attributes)
-    _clear_status_message(span)
-    if not is_code_name(span.name):
-        subject = next(filter(None, (get(span.attributes, key) for key in _NAMED_AFTER)), "")
-        span.name = f"{get(span.attributes, 'gen_ai.operation.name') or 'gen_ai'} {subject}".strip()
-
-
-def _clear_status_message(span: Span) -> None:
-    if span.status.message:  # assigning would give a span without a status an empty one
-        span.status.message = ""
-
-
-def _called_tools(span: Span) -> list[str]:
-    value = get(span.attributes, "gen_ai.output.messages")
-    messages = trees.parse(value) or value
-    return [
-        part["name"]
-        for message in (messages if isinstance(messages, list) else ())
-        if isinstance(message, dict) and isinstance(message.get("parts"), list)
-        for part in message["parts"]
-        if isinstance(part, dict) and part.get("type") == "tool_call" and isinstance(part.get("name"), str)
-    ]
+    def _restrict_envelope(self, occurrences: Any, kind: type[Resource | InstrumentationScope]) -> None:
+        if self._rules.redactor or self._policy.no_content:
+            envelope = kind.FromString(b"".join(occurrences))
+            before = envelope.SerializeToString()
+            restrict_envelope(envelope, self._rules)
+            if (after := envelope.SerializeToString()) != before:
+                occurrences[:], self._is_changed = [after], True

@@ -1,15 +1,13 @@
-"""Attribute values as JSON data that loses nothing on the way, so that no text escapes being read."""
+"""JSON text, read so that nothing in it escapes being checked, and written back."""
 
-import base64
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Final
 
 import orjson
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, ArrayValue, KeyValue, KeyValueList
 
 from spanform.jsontext import Json, JsonObject, dumps
-from spanform.otlp.values import any_value
+from spanform.otlp.values import distinct
 
 # The attributes that have a schema: messages, their parts, or tool definitions.
 SCHEMA_KEYS: Final = frozenset(
@@ -20,47 +18,6 @@ PAYLOAD_FIELDS: Final = ("content", "arguments", "response", "value", "uri", "da
 
 class Unreadable(Exception):
     """A value cannot be checked in reasonable time."""
-
-
-class Binary(str):
-    """A bytes value, held as base64."""
-
-    @classmethod
-    def of(cls, data: bytes) -> "Binary":
-        return cls(base64.b64encode(data).decode())
-
-    def data(self) -> bytes:
-        return base64.b64decode(self)
-
-
-def distinct(pairs: Iterable[tuple[str, Json]]) -> JsonObject:
-    """The pairs as an object. A repeated key is numbered, where a dict would hide its earlier value."""
-    fields: JsonObject = {}
-    for key, value in pairs:
-        while key in fields:
-            key = f"{key} ({len(fields) + 1})"
-        fields[key] = value
-    return fields
-
-
-def read(value: AnyValue) -> Json:
-    kind = value.WhichOneof("value")
-    if kind == "kvlist_value":
-        return distinct((pair.key, read(pair.value)) for pair in value.kvlist_value.values)
-    if kind == "array_value":
-        return [read(item) for item in value.array_value.values]
-    if kind == "bytes_value":
-        return Binary.of(value.bytes_value)
-    return getattr(value, kind) if kind else None
-
-
-def write(value: Json) -> AnyValue:
-    if isinstance(value, dict):
-        pairs = [KeyValue(key=key, value=write(item)) for key, item in value.items()]
-        return AnyValue(kvlist_value=KeyValueList(values=pairs))
-    if isinstance(value, list):
-        return AnyValue(array_value=ArrayValue(values=[write(item) for item in value]))
-    return AnyValue(bytes_value=value.data()) if isinstance(value, Binary) else any_value(value)
 
 
 def _object(pairs: list[tuple[str, Json]]) -> JsonObject:
