@@ -10,6 +10,7 @@ import grpc
 import pytest
 
 from spanform.service.protocol import SERVICES
+from tests.support.delivery import QUICK, ids_in, wait_until_empty
 from tests.support.service import Backend, Reply, Service, is_alive, request_of, wait_until
 
 SPANS, BATCH, SENDERS = 20_000, 100, 6
@@ -17,7 +18,7 @@ RETRYABLE = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grp
 
 
 class Load:
-    """Every other batch goes over HTTP. The last quarter waits for `finish`, so that the fault cannot be missed."""
+    """Every other batch goes over HTTP. The last quarter is held back, so that the fault cannot be missed."""
 
     def __init__(self, service):
         self.acknowledged, self.refusals = [], []
@@ -28,8 +29,11 @@ class Load:
         self._threads = ThreadPoolExecutor(SENDERS)
         self._results = self._threads.map(self._send, range(SPANS // BATCH))
 
-    def finish(self):
+    def go_on(self):
         self._finishing.set()
+
+    def finish(self):
+        self.go_on()
         list(self._results)
 
     def abandon(self):
@@ -65,65 +69,99 @@ class Load:
         return status == 200
 
 
+def slowly(_):
+    time.sleep(0.01)  # so that requests are in flight
+
+
 @pytest.fixture
 def backend():
-    with Backend(lambda _: time.sleep(0.02)) as backend:  # slow enough for requests to be in flight
+    with Backend(slowly) as backend:
         yield backend
 
 
+def serving(backend, transport="grpc", workers=1, **settings):
+    exporter = {"endpoint": getattr(backend, f"{transport}_url"), "retry_on_failure": QUICK}
+    return Service(config={"workers": workers, "exporters": {f"otlp_{transport}": exporter | settings}})
+
+
 @contextmanager
-def under_load(backend, transport="grpc", **settings):
+def loaded(service, backend):
     """The block runs once traffic flows. After it, every span must be acknowledged and must arrive."""
-    exporter = {"endpoint": getattr(backend, f"{transport}_url"), "retry_on_failure": {"max_interval": "200ms"}}
-    with Service(config={"workers": 2, "exporters": {f"otlp_{transport}": exporter | settings}}) as service:
-        load = Load(service)
-        try:
-            wait_until(lambda: len(load.acknowledged) >= 10)
-            yield service, load
-            load.finish()
-        finally:
-            load.abandon()
-        wait_until(lambda: service.metric("spanform_queue_requests") == 0)
-        assert arrived(backend) == load.ids() == set(range(1, SPANS + 1))
-        assert service.metric("spanform_spans_dropped_total") == 0
-        wait_until(lambda: service.metric("spanform_in_flight_bytes") == 0)
+    load = Load(service)
+    try:
+        wait_until(lambda: len(load.acknowledged) >= 10)
+        yield load
+        load.finish()
+    finally:
+        load.abandon()
+    wait_until_empty(service)
+    assert arrived(backend) == load.ids() == set(range(1, SPANS + 1))
+    assert service.metric("spanform_spans_dropped_total") == 0
+    wait_until(lambda: service.metric("spanform_in_flight_bytes") == 0)
+
+
+@contextmanager
+def under_load(backend, *args, **settings):
+    with serving(backend, *args, **settings) as service, loaded(service, backend) as load:
+        yield service, load
 
 
 def arrived(backend):
-    return {int.from_bytes(span.span_id) for span in backend.spans()}
+    return set(ids_in(*backend.requests()))
 
 
-@pytest.mark.parametrize("transport", ["grpc", "http"])
-def test_backend_down(backend, transport):
-    with under_load(backend, transport) as (service, load):
+@pytest.fixture(scope="module", params=["grpc", "http"])
+def impatient(request):
+    """One service for all faults of its backend, which soon passes them on to the sender."""
+    settings = {"timeout": "300ms", "retry_on_failure": QUICK | {"max_elapsed_time": "100ms"}}
+    with Backend() as backend, serving(backend, request.param, **settings) as service:
+        yield service, backend
+
+
+@contextmanager
+def flowing(service, backend):
+    backend.accepted.clear()
+    backend.respond = slowly
+    with loaded(service, backend) as load:
+        load.refusals.clear()
+        yield load
+
+
+def test_backend_down(impatient):
+    service, backend = impatient
+    with flowing(*impatient) as load:
         backend.stop()
+        load.go_on()
         wait_until(lambda: load.refusals)
         assert service.get("/readyz").status == 200
         backend.start()
 
 
-@pytest.mark.parametrize("transport", ["grpc", "http"])
-def test_backend_slow(backend, transport):
-    with under_load(backend, transport, timeout="500ms") as (_, load):
-        backend.respond = lambda _: time.sleep(1) or Reply.unavailable()
+def test_backend_slow(impatient):
+    _, backend = impatient
+    with flowing(*impatient) as load:
+        backend.respond = lambda _: time.sleep(0.5) or Reply.unavailable()
+        load.go_on()
         wait_until(lambda: load.refusals)
         backend.reply_with()
 
 
-@pytest.mark.parametrize("transport", ["grpc", "http"])
-def test_backend_throttling(backend, transport):
-    with under_load(backend, transport) as (_, load):
+def test_backend_throttling(impatient):
+    _, backend = impatient
+    with flowing(*impatient) as load:
         delays = itertools.cycle([None, 0, None, 60])  # one that we wait out, and one that the sender must
         backend.respond = lambda _: (
             None if (delay := next(delays)) is None else Reply(grpc.StatusCode.RESOURCE_EXHAUSTED, 429, delay)
         )
-    assert load.refusals
+        load.finish()
+        assert load.refusals
 
 
 def test_workers_killed(backend):
-    with under_load(backend) as (service, _):
+    with under_load(backend, workers=2) as (service, load):
         for worker in service.workers():
             worker.suspend()
+        load.go_on()
         wait_until(lambda: service.metric("spanform_workers_busy") == 2)
         for worker in service.workers():
             worker.kill()
@@ -145,7 +183,7 @@ def test_service_killed_with_a_queue(backend, tmp_path):
     with under_load(backend, sending_queue={"directory": str(tmp_path)}) as (service, _):
         service.kill()
         assert not arrived(backend)
-        backend.respond = lambda _: time.sleep(0.02)
+        backend.respond = slowly
         service.start()
         wait_until(lambda: backend.accepted)
         service.kill()  # now also in the middle of delivering

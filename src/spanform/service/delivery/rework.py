@@ -26,12 +26,11 @@ def halve(batch: Batch) -> list[Batch]:
 def shorten(batch: Batch, settings: CoreSettings) -> list[Batch]:
     """One item with digests for its media and, if that is not enough, less text. Nothing if it gets no smaller."""
     payload = decode(batch.signal, batch.body, batch.encoding)
-    limit = None
-    while True:
-        shorter, _ = _restricted(batch, payload, Policy(limits=Limits(attribute=limit, digest_media=True)), settings)
-        if len(shorter) <= len(payload) * _WORTH_A_TRY or limit == _SMALLEST_ATTRIBUTE:
-            break
-        limit = max((limit or len(payload)) // 2, _SMALLEST_ATTRIBUTE)
+    shorter, _ = _restricted(batch, payload, Policy(limits=Limits(digest_media=True)), settings)
+    limit = len(shorter)
+    while len(shorter) > len(payload) * _WORTH_A_TRY and limit > _SMALLEST_ATTRIBUTE:
+        limit = max(limit // 2, _SMALLEST_ATTRIBUTE)
+        shorter, _ = _restricted(batch, shorter, Policy(limits=Limits(attribute=limit)), settings)
     return [batch._replace(body=encode(batch.signal, shorter, batch.encoding))] if len(shorter) < len(payload) else []
 
 

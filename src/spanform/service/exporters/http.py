@@ -1,9 +1,9 @@
 """OTLP over HTTP."""
 
 import asyncio
-import io
 import os
 import time
+from collections.abc import AsyncIterator
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from typing import Final
@@ -40,18 +40,22 @@ class HttpExporter:
 
     async def export(self, batch: Batch, timeout: float) -> Rejection | None:
         url = self._urls[batch.signal]
+        data: bytes | AsyncIterator[memoryview] = batch.body
+        headers = batch.headers
+        if len(batch.body) > _ONE_WRITE:
+            data, headers = _in_slices(batch.body), headers | {"content-length": str(len(batch.body))}
         try:
             async with (
                 asyncio.timeout(timeout),
                 self._session.post(
                     url,
-                    data=batch.body if len(batch.body) <= _ONE_WRITE else io.BytesIO(batch.body),
-                    headers=batch.headers,
+                    data=data,
+                    headers=headers,
                     allow_redirects=False,  # a redirect would take the headers elsewhere, or turn into a GET
                     server_hostname=self._server_name if url.scheme == "https" else None,
                 ) as response,
             ):
-                body = await _read(response)
+                body = b"" if response.content.at_eof() else await _read(response)
         except TimeoutError:
             raise no_answer() from None
         except (aiohttp.ClientError, OSError) as error:
@@ -62,6 +66,12 @@ class HttpExporter:
 
     async def close(self) -> None:
         await self._session.close()
+
+
+async def _in_slices(body: bytes) -> AsyncIterator[memoryview]:
+    """A BytesIO would be copied whole."""
+    for start in range(0, len(body), _ONE_WRITE):
+        yield memoryview(body)[start : start + _ONE_WRITE]
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:

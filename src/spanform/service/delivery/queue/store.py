@@ -31,7 +31,9 @@ _SCHEMA: Final = f"""
 """
 # They may be null, so a file that has them is still of format 1.
 _OPTIONAL_COLUMNS: Final = {"policy": "TEXT", "checksum": "INTEGER"}
-_COLUMNS: Final = ", ".join(Row._fields)
+# A payload goes in and out as a blob. As a value, it would be copied once more, and kept until the next statement.
+_INSERT: Final = f"INSERT OR IGNORE INTO requests (id, {', '.join(Row._fields)}) VALUES (?, ?, ?, ?, zeroblob(?), ?, ?)"
+_SELECT: Final = "SELECT signal, items, headers, typeof(payload), policy, checksum FROM requests WHERE id = ?"
 
 _JOURNAL_SIZE: Final = 256 * 1024
 _BLANK: Final = bytes(4 * PAGE_SIZE)
@@ -92,20 +94,23 @@ class Store:
         return self._db.execute("SELECT id, signal, headers FROM requests ORDER BY id")
 
     def add(self, rows: Iterable[tuple[int, Row]]) -> None:
-        statement = f"INSERT OR IGNORE INTO requests (id, {_COLUMNS}) VALUES (?{', ?' * len(Row._fields)})"
         added = []
         with self._db:
-            for id_, row in rows:
-                if self._db.execute(statement, (id_, *row)).rowcount:
-                    added.append((row.signal, row.items, len(row.payload)))
+            for id_, (signal, items, headers, payload, *rest) in rows:
+                if self._db.execute(_INSERT, (id_, signal, items, headers, len(payload), *rest)).rowcount:
+                    with self._db.blobopen("requests", "payload", id_) as blob:
+                        blob.write(payload)
+                    added.append((signal, items, len(payload)))
         self._count(+1, added)
 
     def read(self, id_: int) -> Row | None:
-        found = self._db.execute(f"SELECT {_COLUMNS} FROM requests WHERE id = ?", (id_,)).fetchall()
-        row = Row(*found[0]) if found else None
-        if row and not row.is_whole:
+        for signal, items, headers, kind, *rest in self._db.execute(_SELECT, (id_,)).fetchall():
+            if kind == "blob":
+                with self._db.blobopen("requests", "payload", id_, readonly=True) as blob:
+                    if (row := Row(signal, items, headers, blob.read(), *rest)).is_whole:
+                        return row
             raise Damaged("a request is not as it was written")
-        return row
+        return None
 
     def remove(self, ids: Sequence[int]) -> None:
         """Delete rows, and overwrite them with zeros. They count until no copy is left."""
