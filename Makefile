@@ -23,9 +23,10 @@ e2e: $(VENV)/.e2e
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.support.key_reference
 
-# Options go in ARGS: make bench ARGS=--help
+# Options go in ARGS: make bench ARGS=--help. Without any, the soak run follows.
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.soak)
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -26,6 +26,7 @@ from spanform.service.workers.pool import WorkerPool
 _LOSSES_TO_SKIP: Final = 2  # workers that a request may cost before it goes on unenriched
 _LOSSES_TO_REJECT: Final = 4
 _MAX_SUSPECTS: Final = 1024
+_UNCHECKED: Final = "the request cannot be processed, so its content policy cannot be applied"
 _SCAN_HERE: Final = 4 * MIB  # the span keys of a larger request would hold up the event loop
 
 # Told of each acknowledged request of spans: the protobuf that came in, and the log records joined to it.
@@ -89,13 +90,17 @@ class Relay:
                 shipments.append(Shipment(route, batch))
         try:
             if routes and prepared.items and not (prepared.enriched or shipments):
-                raise Failure("poison", "the request cannot be processed, so its content policy cannot be applied")
+                raise Failure("poison", _UNCHECKED)
             ticket.grow(sum(len(data) for data, _ in prepared.outputs if data), spent=True)
             report = await fan_out(shipments, deadline)
         except Failure as failure:
             self._metrics.refused[signal].labels(failure.reason).inc(prepared.items)
             raise
 
+        if not prepared.enriched and any(
+            r.required and not items for r, (_, items) in zip(routes, prepared.outputs, strict=True)
+        ):
+            report = Rejection(prepared.items, "poison", _UNCHECKED)
         self._count(signal, prepared)
         if signal == "traces":
             self._join.settle(caller.tenant, prepared.tally)

@@ -86,7 +86,7 @@ def test_poison_never_bypasses_a_content_policy(backend, faulty):
         "otlp_http": {"endpoint": backend.http_url, "content": "none"},
     }
     with Service(config={"exporters": exporters}, env=faulty) as service:
-        assert service.post(poison).status == 200
+        assert service.export(poison).partial_success.rejected_spans == 2
         assert service.metric("spanform_spans_dropped_total", exporter="otlp_http", reason="poison") == 2
     assert [":path" in received.headers for received in backend.attempts] == [False]
 

@@ -81,6 +81,7 @@ class Courier:
             if failure.reason == "unsupported" and await self._takes_only_spans(row):
                 return []  # the piece is tried once more, in case the whole backend has only now come back
             raise
+        self._lacking.pop((row.signal, row.headers), None)
         self._timeout = self._twice(time.monotonic() - started)
         return rejections
 
