@@ -16,6 +16,7 @@ from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
 from spanform.otlp.utf8 import parse_replacing
 from spanform.otlp.wire import Selected
 from spanform.policy import Policy, apply_policy, redact_labels
+from spanform.reading.awaited import AwaitedLogs
 from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin, content_records
 from spanform.reading.request import ReadRequest, SpanFailure, read_request
 from spanform.settings import CoreSettings, matches, price_book_for, registry_for
@@ -43,13 +44,17 @@ def process(
     policies: Sequence[Policy],
     logs: JoinedLogs,
     ledger: Ledger | None = None,
+    awaited: AwaitedLogs | None = None,
 ) -> Processed:
     """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError.
 
-    Without a `ledger`, the request is judged by itself.
+    Without a `ledger`, the request is judged by itself. If `awaited` logs have not come, LacksContentError is raised
+    before the ledger hears of anything.
     """
     if signal == "traces":
-        normalized = NormalizedRequest(read_spans(payload, settings, logs), settings, ledger or Ledger())
+        normalized = NormalizedRequest(
+            read_spans(payload, settings, logs, awaited=awaited), settings, ledger or Ledger()
+        )
         outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
         normalized.tally.calls = redact_labels(normalized.tally.calls, policies)
         return Processed(normalized.span_count, [outputs[policy] for policy in policies], normalized.tally)
@@ -67,9 +72,11 @@ def process(
     return processed
 
 
-def read_spans(payload: bytes, settings: CoreSettings, logs: JoinedLogs, reread: bool = False) -> ReadRequest:
+def read_spans(
+    payload: bytes, settings: CoreSettings, logs: JoinedLogs, reread: bool = False, awaited: AwaitedLogs | None = None
+) -> ReadRequest:
     """With `reread`, our own output is read too, though never written again. Raises protobuf's DecodeError."""
-    return read_request(payload, registry_for(settings.sources), logs, settings.covers, reread)
+    return read_request(payload, registry_for(settings.sources), logs, settings.covers, reread, awaited)
 
 
 class EnteredSpan(NamedTuple):

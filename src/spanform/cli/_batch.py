@@ -15,9 +15,9 @@ from spanform.files.requests import BadLine, FileRequest, read_requests
 from spanform.ledger.ledger import Ledger
 from spanform.otlp.signals import Signal
 from spanform.pipeline import NormalizedRequest, read_spans
+from spanform.reading.awaited import LOGGING_SCOPES
 from spanform.reading.logs import JoinedLogs
 from spanform.reading.request import ReadRequest
-from spanform.service.log_join.repeats import LOGGING_SCOPES
 from spanform.settings import CoreSettings
 
 

@@ -37,6 +37,7 @@ class Span:
     scope: Scope
     events: list[SpanEvent] = field(default_factory=list)
     logs: list[SpanEvent] = field(default_factory=list)
+    expects_logs: bool = False  # it has some, or its sender puts content in them
     trace_id: bytes = b""
     span_id: bytes = b""
     parent_id: bytes = b""

@@ -11,7 +11,8 @@ from spanform.jsontext import decode
 from spanform.otlp.span import SpanEvent
 from spanform.otlp.values import attributes, plain
 
-# Serialized LogRecords in order of arrival, by the trace id and span id that they belong to.
+# Serialized LogRecords in order of arrival, by the trace id and span id that they belong to. A span that
+# is listed with none was expected to have some.
 JoinedLogs = Mapping[bytes, Sequence[bytes]]
 
 
@@ -37,9 +38,16 @@ def content_records(request: ExportLogsServiceRequest) -> Iterator[ContentRecord
                     yield ContentRecord(origin, record.SerializeToString())
 
 
-def as_event(serialized: bytes) -> SpanEvent:
+def as_events(serialized: Sequence[bytes]) -> list[SpanEvent]:
+    """In order of arrival, unless the SDK's own clock shows that batches overtook each other, as in a Collector."""
+    records = [LogRecord.FromString(record) for record in serialized]
+    if all(record.observed_time_unix_nano for record in records):
+        records.sort(key=lambda record: record.observed_time_unix_nano)
+    return [_as_event(record) for record in records]
+
+
+def _as_event(record: LogRecord) -> SpanEvent:
     """The record as the span event that it stands for, with its body's fields as attributes."""
-    record = LogRecord.FromString(serialized)
     name, fields, body = _event_name(record), attributes(record.attributes), plain(record.body)
     if isinstance(decoded := decode(body), dict) and decoded:
         # A message's record may have any attributes, such as where it was logged. They are not the message's.

@@ -13,7 +13,8 @@ from spanform.genai_span import GenAiSpan
 from spanform.otlp.span import Span
 from spanform.otlp.utf8 import parse_replacing
 from spanform.otlp.wire import InvalidTextError, Selected, TraceRequest
-from spanform.reading.logs import JoinedLogs, as_event
+from spanform.reading.awaited import AwaitedLogs
+from spanform.reading.logs import JoinedLogs, as_events
 from spanform.reading.registry import Registry
 from spanform.reading.span import PastLimitError, read_span
 
@@ -39,22 +40,47 @@ class ReadRequest:
 
 
 def read_request(
-    payload: bytes, registry: Registry, logs: JoinedLogs, covers: Callable[[str], bool], reread: bool
+    payload: bytes,
+    registry: Registry,
+    logs: JoinedLogs,
+    covers: Callable[[str], bool],
+    reread: bool,
+    awaited: AwaitedLogs | None = None,
 ) -> ReadRequest:
-    """`covers` tells the services to read. Our own output is left out unless `reread`. Raises DecodeError."""
-    read = _read(TraceRequest(payload), registry, logs, covers, reread)
+    """`covers` tells the services to read. Our own output is left out unless `reread`.
+
+    Raises DecodeError, and LacksContentError if there are `awaited` logs that have not come.
+    """
+
+    def read_all(wire: TraceRequest) -> ReadRequest:
+        read = ReadRequest(wire)
+        found = wire.select(registry.scopes.match_any, registry.keys.match_any, registry.events.match_any, logs)
+        groups = awaited.doubtful_first(wire, found, logs) if awaited else [found]
+        for group in groups:
+            _read_into(read, group, registry, logs, covers, reread)
+            if awaited:
+                awaited.check(wire, read.spans)
+        if len(groups) > 1:
+            read.spans.sort(key=lambda span: span[0].position)
+        return read
+
+    read = read_all(TraceRequest(payload))
     if read.has_invalid_text:
         with suppress(DecodeError):
-            valid = parse_replacing("traces", payload).SerializeToString()
-            return _read(TraceRequest(valid), registry, logs, covers, reread)
+            return read_all(TraceRequest(parse_replacing("traces", payload).SerializeToString()))
     return read
 
 
-def _read(
-    wire: TraceRequest, registry: Registry, logs: JoinedLogs, covers: Callable[[str], bool], reread: bool
-) -> ReadRequest:
-    read = ReadRequest(wire)
-    for selected in wire.select(registry.scopes.match_any, registry.keys.match_any, registry.events.match_any, logs):
+def _read_into(
+    read: ReadRequest,
+    spans: list[Selected],
+    registry: Registry,
+    logs: JoinedLogs,
+    covers: Callable[[str], bool],
+    reread: bool,
+) -> None:
+    wire = read.wire
+    for selected in spans:
         try:
             if (reread or names.SOURCE not in selected.attribute_keys) and covers(wire.scope(selected).service):
                 reading = read_span(_load(wire, selected, logs), registry)
@@ -63,7 +89,6 @@ def _read(
         except Exception as error:
             read.failures.append((selected, SpanFailure.of(error)))
             read.has_invalid_text |= isinstance(error, (InvalidTextError, UnicodeDecodeError, DecodeError))
-    return read
 
 
 def _load(wire: TraceRequest, selected: Selected, logs: JoinedLogs) -> Span:
@@ -71,6 +96,6 @@ def _load(wire: TraceRequest, selected: Selected, logs: JoinedLogs) -> Span:
     if too_large or len(selected.attribute_keys) > MAX_ATTRIBUTES:
         raise PastLimitError
     span = wire.read(selected)
-    if records := logs.get(selected.key):
-        span.logs = [as_event(record) for record in records]
+    if (records := logs.get(selected.key)) is not None:
+        span.logs, span.expects_logs = as_events(records), True
     return span

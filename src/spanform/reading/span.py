@@ -13,6 +13,7 @@ from spanform.reading.definitions import read_definitions
 from spanform.reading.earlier import earlier_twin, earlier_usage, earlier_verdict
 from spanform.reading.extras import NamedFields
 from spanform.reading.facts import consume_provider_keys, fact, lacks_provider, read_facts, read_kind, stated_cost
+from spanform.reading.gaps import content_gaps
 from spanform.reading.notes import Notes
 from spanform.reading.parameters import read_parameters
 from spanform.reading.registry import Profile, Registry
@@ -51,6 +52,9 @@ class _SpanReader:
     def read(self) -> GenAiSpan:
         context, profile, notes, asked, answered = self.context, self.profile, self.notes, self.asked, self.answered
         is_ours = self.signs.earlier_verdict is not None
+        gaps = content_gaps(context, profile, asked, answered)
+        if context.span.expects_logs:
+            notes.warnings += gaps
         is_genai = (
             context.kind != "span" or self.signs.is_wrapper or bool(is_ours or asked.messages or answered.messages)
         )
@@ -76,7 +80,7 @@ class _SpanReader:
             self.supplied,
             notes.consumed(),
             notes.warnings,
-            self._lacks_content(),
+            bool(gaps),
         )
 
     def _take_supplies(self, registry: Registry) -> None:
@@ -164,13 +168,6 @@ class _SpanReader:
     def _source(self) -> str:
         winner = self.asked.winner or self.answered.winner
         return self.mapped_by or (winner.emitter if winner else self.kind_emitter) or self.profile.emitters[0].name
-
-    def _lacks_content(self) -> bool:
-        """A call that failed has no answer to wait for."""
-        if self.context.kind != "generation":
-            return False
-        has_input = any(copy.kind != "instructions" for copy in self.asked.copies)
-        return not has_input or not (self.answered.copies or self.context.span.failed)
 
 
 def _response_of(values: list[Json]) -> JsonObject:

@@ -5,11 +5,13 @@ from typing import Final
 _PER_SIDE: Final = {
     "truncated_json": "The {}'s JSON is cut short, probably by a length limit. It stays where it was.",
     "unreadable": "Some of the {} could not be read as messages. It stays where it was.",
+    "logs_missing": "The {} was expected in log records, which did not come in time. Are logs and content capture on?",
     "copy_differs": "Another copy of the {} says something different. It stays where it was.",
 }
 
 EXPLANATIONS: Final[dict[str, str]] = {
     **{f"{side}.{code}": text.format(side) for side in ("input", "output") for code, text in _PER_SIDE.items()},
+    "output.incomplete": "The answer came in several log records, and its end or some other part did not come in time.",
     "tools.unreadable": "Some tool definitions could not be read. They stay where they were.",
     "provider.corrected": "The emitter named a framework or the model's maker as the provider.",
     "attribute.moved": "A standard attribute held something else, which is now under `spanform.original.*`.",

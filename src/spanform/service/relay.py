@@ -9,6 +9,7 @@ from typing import Any, Final, NamedTuple
 from spanform.config import Config
 from spanform.config.base import MIB
 from spanform.otlp.signals import REQUEST_TYPES, Signal
+from spanform.reading.awaited import Lacking
 from spanform.reading.logs import JoinedLogs
 from spanform.service.admission import Budget, Ticket, overloaded
 from spanform.service.delivery.deadline import Deadline
@@ -125,13 +126,14 @@ class Relay:
     ) -> tuple[Prepared, JoinedLogs]:
         logs = self._join.lookup(tenant, await self._span_keys(body)) if self._join else {}
         started = time.monotonic()
-        prepared = await self._prepare(preparer, body, logs)
         wait_until = (started + deadline.answer_by) / 2  # the other half of the sender's time is for delivery
-        while more := await self._join.wait(
-            tenant, prepared.tally.lacking, logs, started, wait_until, spans=prepared.items
-        ):
-            prepared = await self._prepare(preparer, body, logs := more)
-        return prepared, logs
+        while isinstance(done := await self._in_worker(preparer, body, None, logs, self._join.awaited), Lacking):
+            more = await self._join.wait(tenant, done.spans, logs, started, wait_until, spans=done.out_of)
+            if not more:
+                logs = self._join.give_up(tenant, done.spans, logs)
+                return await self._prepare(preparer, body, logs), logs
+            logs = more
+        return done, logs
 
     async def _span_keys(self, body: Body) -> list[bytes]:
         if body.encoding == PROTOBUF and len(body.data) <= _SCAN_HERE:
@@ -140,7 +142,7 @@ class Relay:
         return keys
 
     async def _prepare(self, preparer: Preparer, body: Body, logs: JoinedLogs) -> Prepared:
-        prepared: Prepared = await self._in_worker(preparer, body, None, logs)
+        prepared: Prepared = await self._in_worker(preparer, body, None, logs, None)
         return prepared
 
     async def _in_worker(

@@ -64,6 +64,8 @@ def test_one_tenants_logs_never_reach_anothers_spans():
                 service.export(SPANS, metadata=tenant)
             assert questions(backend) == [0, 0, 0, 0, 1, 1]
             assert service.metric("spanform_log_join_spans_total", outcome="missed") == 4
+            marks = [attributes(span.attributes).get("spanform.warnings") for span in backend.spans()]
+            assert [mark for mark in marks if mark] == [["input.logs_missing", "output.logs_missing"]] * 4
 
 
 def test_retried_requests_join_again_and_only_once():

@@ -15,14 +15,14 @@ import os, sys, time
 if "spanform.service.workers" in sys.orig_argv:
     from spanform.service.workers import job
 
-    def process(signal, payload, *rest, real=job.process):
+    def process(signal, payload, *rest, real=job.process, **options):
         if b"fault:crash" in payload:
             os._exit(1)
         if b"fault:hang" in payload:
             time.sleep(120)
         if b"fault:raise" in payload:
             raise KeyError("a private prompt")
-        return real(signal, payload, *rest)
+        return real(signal, payload, *rest, **options)
 
     job.process = process
 """

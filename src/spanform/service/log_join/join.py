@@ -14,11 +14,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from spanform.ledger.tally import Tally
+from spanform.reading.awaited import LOGGING_SCOPES, AwaitedLogs
 from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin
-from spanform.service.log_join.repeats import LOGGING_SCOPES, numbered
+from spanform.service.log_join.repeats import numbered
 from spanform.service.log_join.store import LogStore, Slot
 
 _MAX_SENDERS: Final = 10_000
+_MAX_SCOPES: Final = 64  # they go to a worker with each request
+_MAX_SCOPE_LENGTH: Final = 256
 _REST: Final = 60.0  # seconds without waiting, for a sender whose waits keep timing out
 _GRACE: Final = 2.0  # seconds after the wait in which records that came meanwhile are still taken up
 # A full batch comes from a busy SDK, whose queue overflows in 2 s at 1,000 spans a second. Of the default wait, this
@@ -53,14 +56,13 @@ class _Waiter:
 class LogJoin(Collector):
     """Use it from the event loop only. For a request of spans:
 
-    logs = join.lookup(tenant, keys)
-    processed = process(logs)
-    while more := await join.wait(tenant, processed.tally.lacking, logs, started):
-        processed = process(logs := more)
-    join.settle(tenant, processed.tally)  # once acknowledged
+    1. `lookup` the records of its spans, and have it read with `awaited`.
+    2. While it lacks content, `wait` and try again; when that brings nothing, `give_up` and process it as it is.
+    3. `settle` it once it is acknowledged.
     """
 
     def __init__(self, max_bytes: int, max_age: float, wait: float, clock: Callable[[], float] = time.monotonic):
+        self.awaited = AwaitedLogs()
         self._store = LogStore(max_bytes, max_age, clock)
         self._wait = wait
         self._clock = clock
@@ -85,8 +87,7 @@ class LogJoin(Collector):
                 waiter.missing.discard(slot)
                 if not waiter.missing:
                     waiter.done.set()
-        for service, scope in _by_sender(found.origin for found in records):
-            self._remember(_sender_key(tenant, service, scope)).logs_seen = True
+        self._learn(tenant, (found.origin for found in records))
 
     def lookup(self, tenant: bytes, keys: Iterable[bytes]) -> JoinedLogs:
         """The records held for these spans. They stay, so that a retried request joins again."""
@@ -113,6 +114,8 @@ class LogJoin(Collector):
         def has_news(key: bytes) -> bool:
             return self._store.count((tenant, key)) > len(had.get(key, ()))
 
+        for service, scope in _by_sender(origin for origin in lacking if origin.key in had):
+            self._remember(_sender_key(tenant, service, scope))
         share = _BUSY_SHARE if max(spans, len(lacking)) >= _FULL_BATCH else 1
         seconds = min(started + share * self._wait, deadline) - now
         awaited = [
@@ -130,12 +133,15 @@ class LogJoin(Collector):
         news = self.lookup(tenant, (origin.key for origin in lacking if has_news(origin.key)))
         return {**had, **news} if news else {}
 
+    def give_up(self, tenant: bytes, lacking: Sequence[SpanOrigin], had: JoinedLogs) -> JoinedLogs:
+        """The logs to go on with. They list the spans that should have had some, which are then marked."""
+        return {key: () for _, keys in self._known_senders(tenant, lacking) for key in keys} | dict(had)
+
     def settle(self, tenant: bytes, tally: Tally) -> None:
         """Count an acknowledged request, and let its records go first when room is needed."""
         for origin in tally.joined:
             self._store.mark_joined((tenant, origin.key))
-        for service, scope in _by_sender(tally.joined):  # a span's scope need not be that of its records
-            self._remember(_sender_key(tenant, service, scope)).logs_seen = True
+        self._learn(tenant, tally.joined)  # a span's scope need not be that of its records
         missed = {key for _, keys in self._known_senders(tenant, tally.lacking) for key in keys}
         self._spans["missed"] += len(missed)
         self._spans["joined"] += sum(origin.key not in missed for origin in tally.joined)
@@ -175,6 +181,12 @@ class LogJoin(Collector):
             sender_key = _sender_key(tenant, service, scope)
             if sender_key in self._senders or scope.startswith(LOGGING_SCOPES):
                 yield self._remember(sender_key), keys
+
+    def _learn(self, tenant: bytes, origins: Iterable[SpanOrigin]) -> None:
+        for service, scope in _by_sender(origins):
+            self._remember(_sender_key(tenant, service, scope)).logs_seen = True
+            if not self.awaited.covers(scope) and len(scope) <= _MAX_SCOPE_LENGTH:
+                self.awaited = AwaitedLogs((scope, *self.awaited.more_scopes)[:_MAX_SCOPES])
 
     def _remember(self, sender_key: bytes) -> _Sender:
         sender = self._senders.setdefault(sender_key, _Sender())

@@ -2,13 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Final
 
-from spanform.emitters.precedence import EMITTERS
 from spanform.reading.logs import ContentRecord
-
-# How the scopes begin whose instrumentations can put content in log records. Others are learned from their records.
-LOGGING_SCOPES: Final = tuple(prefix for emitter in EMITTERS for prefix in emitter.logging_scopes)
 
 
 def numbered(request_records: Iterable[ContentRecord]) -> Iterator[tuple[ContentRecord, int]]:

@@ -10,6 +10,7 @@ from spanform.otlp.signals import Signal, count_items
 from spanform.otlp.wire import span_keys
 from spanform.pipeline import Output, Processed, process
 from spanform.policy import Policy
+from spanform.reading.awaited import AwaitedLogs, Lacking, LacksContentError
 from spanform.reading.logs import ContentRecord, JoinedLogs
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
 from spanform.settings import CoreSettings
@@ -47,12 +48,23 @@ class Preparer:
     targets: dict[Signal, list[Target]]
     return_payload: bool = False
 
-    def __call__(self, body: Body, logs: JoinedLogs) -> Prepared:
+    def __call__(self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None) -> Prepared | Lacking:
         """Raises Failure."""
+        try:
+            return self._prepare(body, logs, awaited)
+        except LacksContentError as error:
+            return error.lacking
+        except DecodeError:
+            raise not_protobuf(body.signal) from None
+
+    def _prepare(self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None) -> Prepared:
         signal, targets = body.signal, self.targets[body.signal]
         payload = decode(signal, body.data, body.encoding, body.max_size)
         policies = [target.policy for target in targets]
-        done = self._process(signal, payload, policies, logs) if body.enrich else _skip(signal, payload, policies)
+        if body.enrich:
+            done = process(signal, payload, self.settings, policies, logs, awaited=awaited)
+        else:
+            done = _skip(signal, payload, policies)
 
         outputs: list[tuple[bytes | None, int]] = []
         for (output, items), (_, encoding) in zip(done.outputs, targets, strict=True):
@@ -64,12 +76,6 @@ class Preparer:
                 outputs.append((encode(signal, output, encoding), items))
         wanted = self.return_payload and signal == "traces" and body.encoding != PROTOBUF
         return Prepared(done.items, body.enrich, outputs, done.tally, done.content_records, payload if wanted else None)
-
-    def _process(self, signal: Signal, payload: bytes, policies: list[Policy], logs: JoinedLogs) -> Processed:
-        try:
-            return process(signal, payload, self.settings, policies, logs)
-        except DecodeError:
-            raise not_protobuf(signal) from None
 
 
 def read_span_keys(body: Body) -> list[bytes]:
