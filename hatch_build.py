@@ -23,7 +23,9 @@ HOT_MODULES = (
     "usage/providers/[a-z]*.py",
     "emitters/**/[a-z]*.py",
     "reading/[a-z]*.py",
+    "reading/earlier/[a-z]*.py",
     "write/[a-z]*.py",
+    "write/conventions/[a-z]*.py",
 )
 # These classes cross between processes by pickle, which compiled ones do not support as they are.
 INTERPRETED = ("emitters/configured.py", "reading/logs.py")

@@ -107,7 +107,7 @@ def test_a_failure_names_its_exception_and_place_but_no_content(monkeypatch):
     def fail(reading, *_):
         raise KeyError(reading.messages("input")[0].parts[0].text)
 
-    monkeypatch.setattr("spanform.pipeline.write_genai", fail)
+    monkeypatch.setattr("spanform.write.span.write_genai", fail)
     _, tally = forward_counting(GOOD)
     assert tally.causes == {f"KeyError at test_pipeline.py:{fail.__code__.co_firstlineno + 1}": 1}
 

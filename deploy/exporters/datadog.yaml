@@ -7,3 +7,4 @@ exporters:
       dd-otlp-source: llmobs
     compression: none
     signals: [traces]
+    conventions: [datadog]

@@ -6,6 +6,7 @@ exporters:
     headers:
       authorization: Basic ${env:GRAFANA_AUTH}
     signals: [traces]
+    conventions: [genai]
     limits:
       max_attribute_size: 2048 # Tempo cuts longer values, which would leave the messages as broken JSON
       inline_media: digest

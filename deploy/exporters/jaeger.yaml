@@ -5,3 +5,4 @@ exporters:
     endpoint: ${env:JAEGER_ENDPOINT}
     tls: {insecure: true}
     signals: [traces]
+    conventions: [genai]

@@ -6,11 +6,4 @@ exporters:
       authorization: Basic ${env:LANGFUSE_AUTH}
       x-langfuse-ingestion-version: "4" # without it, traces can take ten minutes to appear
     signals: [traces]
-    attributes:
-      # For Genkit and AI SDK spans, Langfuse takes content or cached tokens from these alone.
-      keep: ["genkit:input", "genkit:output", "ai.usage.*", ai.response.providerMetadata]
-      drop:
-        - gen_ai.prompt.name # read as the prompt, in place of the messages
-        - gen_ai.usage.text.* # added to the totals that already hold them
-        - gen_ai.usage.image.*
-        - gen_ai.usage.audio.*
+    conventions: [langfuse]

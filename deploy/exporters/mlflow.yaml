@@ -4,4 +4,4 @@ exporters:
     headers:
       x-mlflow-experiment-id: ${env:MLFLOW_EXPERIMENT_ID:-0}
     signals: [traces]
-    originals: drop # MLflow prefers its own and OpenInference's attributes to the normalized ones
+    conventions: [mlflow]

@@ -5,4 +5,4 @@ exporters:
       x-project-name: ${env:PHOENIX_PROJECT_NAME:-default}
       # authorization: Bearer ${env:PHOENIX_API_KEY}
     signals: [traces]
-    originals: drop # one OpenInference message left on a span hides all the normalized ones
+    conventions: [openinference]

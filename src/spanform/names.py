@@ -1,8 +1,13 @@
 """The attributes that spanform writes."""
 
-from typing import Final
+from collections.abc import Iterable
+from typing import Final, Literal, get_args
 
 from spanform.model import Side
+
+Convention = Literal["genai", "openinference", "langfuse", "mlflow", "datadog"]
+ALL_CONVENTIONS: Final[tuple[Convention, ...]] = get_args(Convention)
+STANDARD_ONLY: Final[tuple[Convention, ...]] = ("genai",)
 
 # The OpenTelemetry GenAI conventions
 OPERATION: Final = "gen_ai.operation.name"
@@ -47,3 +52,33 @@ TOOL_CALLS: Final = "spanform.tool_calls"
 CONTENT_DRAW: Final = "spanform.content_draw"
 IO: Final = "spanform.io"
 ORIGINAL: Final = "spanform.original."  # and the key whose value had to make way
+CONVENTIONS: Final = "spanform.conventions"  # absent where it is just `genai`
+KIND: Final = "spanform.kind"  # beside it, since no backend has a word for each of our kinds
+# The key whose content a backend's input or output holds. Empty if that is only a copy.
+MOVED_FROM: Final[dict[Side, str]] = {"input": "spanform.input.from", "output": "spanform.output.from"}
+
+# Where the backends' conventions have content. The keys that are never read back are with their writers.
+LANGFUSE_SIDES: Final[dict[Side, str]] = {
+    "input": "langfuse.observation.input",
+    "output": "langfuse.observation.output",
+}
+LANGFUSE_EXTRA: Final[dict[Side, str]] = {
+    "input": "langfuse.observation.metadata.input_extra",
+    "output": "langfuse.observation.metadata.output_extra",
+}
+MLFLOW_SIDES: Final[dict[Side, str]] = {"input": "mlflow.spanInputs", "output": "mlflow.spanOutputs"}
+MLFLOW_TOOLS: Final = "mlflow.chat.tools"
+OPENINFERENCE_SIDES: Final[dict[Side, str]] = {"input": "input.value", "output": "output.value"}
+OPENINFERENCE_TYPES: Final[dict[Side, str]] = {"input": "input.mime_type", "output": "output.mime_type"}
+OPENINFERENCE_MESSAGES: Final[dict[Side, str]] = {"input": "llm.input_messages.", "output": "llm.output_messages."}
+OPENINFERENCE_TOOLS: Final = "llm.tools."
+OPENINFERENCE_DOCUMENTS: Final = "retrieval.documents."
+OPENINFERENCE_RERANKED: Final = "reranker.output_documents."
+
+
+def parse_conventions(values: Iterable[object]) -> tuple[Convention, ...]:
+    """Each value is a name, or several with commas between them. Raises ValueError."""
+    listed = {name.strip().lower() for value in values for name in str(value).split(",")} - {""}
+    if not listed or not listed.issubset(ALL_CONVENTIONS):
+        raise ValueError(f"expected one or more of {', '.join(ALL_CONVENTIONS)} (Phoenix reads openinference)")
+    return tuple(name for name in ALL_CONVENTIONS if name in listed)

@@ -13,6 +13,7 @@ from spanform.pipeline import NormalizedRequest
 from spanform.policy import Policy
 from spanform.policy.readings import ReadingRules
 from spanform.policy.sampling import is_sampled_out
+from spanform.write.span import Style
 
 
 class Outcome(NamedTuple):
@@ -29,7 +30,7 @@ def outcomes(request: NormalizedRequest, policy: Policy) -> Iterator[Outcome]:
     """One for each span that the policy lets through, in order."""
     entered = {span.selected.position: span for span in request.spans}
     failures = {selected.position: failure.cause for selected, failure in request.failures}
-    normalized = request.written(policy.keep)
+    normalized = request.written(Style(keep=policy.keep))
     written = _Spans(normalized)
     all_received = _Spans(request.restricted(request.received, policy).payload)
     all_forwarded = _Spans(request.restricted(normalized, policy).payload)

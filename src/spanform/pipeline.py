@@ -12,16 +12,16 @@ from spanform.ledger.calls import summarize
 from spanform.ledger.entries import Entry
 from spanform.ledger.ledger import Ledger, add_prices
 from spanform.ledger.tally import Tally, count_call
+from spanform.names import STANDARD_ONLY
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
 from spanform.otlp.utf8 import parse_replacing
-from spanform.otlp.wire import Selected
+from spanform.otlp.wire import Selected, SpanEdit
 from spanform.policy import Policy, apply_policy, redact_labels
 from spanform.reading.awaited import AwaitedLogs
 from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin, content_records
 from spanform.reading.request import ReadRequest, SpanFailure, read_request
 from spanform.settings import CoreSettings, matches, price_book_for, registry_for
-from spanform.write.genai import write_genai
-from spanform.write.rewrite import EncodedRewrite
+from spanform.write.span import SpanWriter, Style
 
 
 class Output(NamedTuple):
@@ -52,9 +52,9 @@ def process(
     before the ledger hears of anything.
     """
     if signal == "traces":
-        normalized = NormalizedRequest(
-            read_spans(payload, settings, logs, awaited=awaited), settings, ledger or Ledger()
-        )
+        converts = any(policy.conventions != STANDARD_ONLY for policy in policies)
+        read = read_spans(payload, settings, logs, converts, awaited)
+        normalized = NormalizedRequest(read, settings, ledger or Ledger())
         outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
         normalized.tally.calls = redact_labels(normalized.tally.calls, policies)
         return Processed(normalized.span_count, [outputs[policy] for policy in policies], normalized.tally)
@@ -75,7 +75,7 @@ def process(
 def read_spans(
     payload: bytes, settings: CoreSettings, logs: JoinedLogs, reread: bool = False, awaited: AwaitedLogs | None = None
 ) -> ReadRequest:
-    """With `reread`, our own output is read too, though never written again. Raises protobuf's DecodeError."""
+    """With `reread`, our own output is read too, to give it another convention. Raises protobuf's DecodeError."""
     return read_request(payload, registry_for(settings.sources), logs, settings.covers, reread, awaited)
 
 
@@ -92,8 +92,8 @@ class NormalizedRequest:
         self._settings = settings
         self.registry = registry_for(settings.sources)
         self._wire = read.wire
-        self._rewrites: list[EncodedRewrite] = []
-        self._written: dict[tuple[str, ...], bytes] = {}
+        self._writers: list[SpanWriter] = []
+        self._written: dict[Style, bytes] = {}
         self.span_count = read.wire.span_count()
         self.failures = read.failures
         self.tally = Tally()
@@ -104,8 +104,10 @@ class NormalizedRequest:
         add_prices(entries, price_book_for(settings.prices))
         for (selected, reading), entry in zip(read.spans, entries, strict=True):
             try:
+                writer = SpanWriter(selected, reading, entry, settings)
+                self._writers.append(writer)
                 if not reading.is_normalized:
-                    self._write(selected, reading, entry)
+                    self._count(selected, reading, entry, writer.warnings)
                 self.spans.append(EnteredSpan(selected, reading, entry))
             except Exception as error:
                 self.failures.append((selected, SpanFailure.of(error)))
@@ -119,14 +121,16 @@ class NormalizedRequest:
         """The request as it came, but for any text that was not UTF-8."""
         return self._wire.payload
 
-    def written(self, keep: tuple[str, ...]) -> bytes:
+    def written(self, style: Style) -> bytes:
         """Normalized, and not yet restricted."""
-        if keep not in self._written:
-            self._written[keep] = self._wire.edited([rewrite.edit(keep) for rewrite in self._rewrites])
-        return self._written[keep]
+        if style not in self._written:
+            edits = [edit for writer in self._writers if (edit := self._edit(writer, style))]
+            self._written[style] = self._wire.edited(edits)
+        return self._written[style]
 
     def forwarded(self, policy: Policy) -> Output:
-        return self.restricted(self.received if self._settings.observe else self.written(policy.keep), policy)
+        style = Style(policy.conventions, policy.keep, policy.drop, policy.spare)
+        return self.restricted(self.received if self._settings.observe else self.written(style), policy)
 
     def restricted(self, payload: bytes, policy: Policy) -> Output:
         """`payload` is some form of this request."""
@@ -136,13 +140,18 @@ class NormalizedRequest:
     def _discounts(self, reading: GenAiSpan) -> bool:
         return reading.is_model_call and matches(reading.span.scope.name, self._settings.discounted_scopes)
 
-    def _write(self, selected: Selected, reading: GenAiSpan, entry: Entry) -> None:
-        rewrite = write_genai(reading, entry, self._settings)
-        self._rewrites.append(EncodedRewrite(selected, rewrite))
+    def _edit(self, writer: SpanWriter, style: Style) -> SpanEdit | None:
+        try:
+            return writer.edit(style)
+        except Exception as error:  # every backend makes something of the standard attributes
+            self.tally.causes[SpanFailure.of(error).cause] += 1
+            return writer.standard_edit(style.keep)
+
+    def _count(self, selected: Selected, reading: GenAiSpan, entry: Entry, warnings: list[str]) -> None:
         tally = self.tally
         count_call(tally, entry)
         tally.normalized[reading.source] += 1
-        for code in reading.warnings + rewrite.warnings:
+        for code in reading.warnings + warnings:
             tally.warnings[code] += 1
         if reading.span.logs:
             tally.joined.append(SpanOrigin(selected.key, entry.call.service, entry.call.scope))

@@ -156,7 +156,7 @@ def forwarded(span, policy, **settings):
 @pytest.mark.parametrize("reason", ["error", "limit"])
 def test_a_span_that_normalization_gave_up_on_leaves_without_content(monkeypatch, reason):
     if reason == "error":
-        monkeypatch.setattr("spanform.pipeline.write_genai", lambda *_: 1 / 0)
+        monkeypatch.setattr("spanform.write.span.write_genai", lambda *_: 1 / 0)
     else:
         monkeypatch.setattr("spanform.reading.request.MAX_SPAN_BYTES", 100)
     span = span_of(CHAT | USAGE | {"gen_ai.input.messages": conversation(f"Hello {MARKER}")})

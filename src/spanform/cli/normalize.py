@@ -1,10 +1,12 @@
 """`spanform normalize`"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+from spanform.cli._conventions import ConventionsFlag, chosen_conventions
 from spanform.cli._streams import TraceFiles, file_errors, open_output
 
 
@@ -22,6 +24,7 @@ def normalize(
     exporter: Annotated[
         str | None, typer.Option(metavar="NAME", help="Apply this exporter's content policy, such as otlp_http/apm.")
     ] = None,
+    conventions: ConventionsFlag = None,
 ) -> None:
     """Normalize the spans in trace files, as the service would."""
     from spanform.cli._batch import FileRun
@@ -29,6 +32,7 @@ def normalize(
     from spanform.cli._settings import load_settings
 
     settings, policy = load_settings(config, exporter)
+    policy = replace(policy, conventions=chosen_conventions(conventions) or policy.conventions)
     with file_errors(), open_output(out, *files, config) as output:
         batch = FileRun(files, settings, progress=not output.isatty())
         for result in batch:

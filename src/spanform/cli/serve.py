@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from spanform.cli._conventions import ConventionsFlag, chosen_conventions
 from spanform.cli._streams import fail, file_errors
 
 
@@ -28,6 +29,7 @@ def serve(
             "--to", metavar="ENDPOINT", help="Forward to grpc://HOST:PORT, grpcs://HOST:PORT or an http(s):// base URL."
         ),
     ] = None,
+    conventions: ConventionsFlag = None,
     workers: Annotated[
         int | None, typer.Option(metavar="N", min=1, max=256, help="Worker processes.  [default: usable CPUs]")
     ] = None,
@@ -51,7 +53,8 @@ def serve(
     from spanform.service.failure import Failure
 
     log.configure()
-    source = ConfigSource(config, partial(with_flags, grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui))
+    flags = partial(with_flags, grpc=grpc, http=http, admin=admin, to=to, workers=workers, ui=ui)
+    source = ConfigSource(config, partial(flags, conventions=chosen_conventions(conventions)))
     try:
         with file_errors():
             uvloop.run(app.serve(source))

@@ -14,7 +14,10 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE", help="A YAML c
     from spanform.config.checks import check_for_serving
 
     try:
-        check_for_serving(load_config(file))
+        config = load_config(file)
+        check_for_serving(config)
     except ConfigError as error:
         fail(str(error))
     print(f"{file} is valid")
+    for name, conventions in config.conventions_by_exporter().items():
+        print(f"  {name}: conventions: {conventions}")

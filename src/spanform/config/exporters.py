@@ -7,8 +7,10 @@ from pydantic import AfterValidator, Field, PlainValidator, TypeAdapter, field_v
 
 from spanform.config.base import MIB, Duration, FilePath, Section, Size, error_at
 from spanform.config.collector import EXPORTER_HINTS
+from spanform.config.conventions import conventions_for
 from spanform.config.network import Address, ClientTls, HeaderName, HeaderValue, parse_address
 from spanform.config.policy import PolicyConfig
+from spanform.names import Convention
 from spanform.otlp.signals import REQUEST_TYPES, Signal
 
 _Interval = Annotated[Duration, Field(gt=0)]
@@ -90,6 +92,9 @@ class GrpcExporterConfig(OtlpExporterConfig):
         scheme = _grpc_target(self.endpoint)[0]
         return scheme in ("grpc", "http") or (self.tls.insecure and scheme not in ("grpcs", "https"))
 
+    def implied_conventions(self) -> tuple[Convention, ...]:
+        return conventions_for(f"//{self.address}", {*self.headers, *self.forward_headers})
+
     @model_validator(mode="after")
     def _tls_is_possible(self) -> Self:
         if self.tls.insecure_skip_verify:
@@ -147,6 +152,9 @@ class HttpExporterConfig(OtlpExporterConfig):
                 base = urlsplit(self.endpoint)
                 urls[signal] = base._replace(path=f"{base.path.rstrip('/')}/v1/{signal}").geturl()
         return urls
+
+    def implied_conventions(self) -> tuple[Convention, ...]:
+        return conventions_for(self.urls.get("traces", ""), {*self.headers, *self.forward_headers})
 
     @model_validator(mode="after")
     def _has_urls(self) -> Self:

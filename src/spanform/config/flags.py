@@ -13,6 +13,7 @@ from spanform.config.network import parse_address
 from spanform.config.policy import PolicyConfig
 from spanform.config.receivers import GrpcReceiverConfig, HttpReceiverConfig, OtlpReceiver, Protocols, Receivers
 from spanform.config.root import AdminConfig, Config
+from spanform.names import Convention
 
 Listener = TypeVar("Listener", GrpcReceiverConfig, HttpReceiverConfig, AdminConfig)
 
@@ -29,6 +30,7 @@ def with_flags(
     to: str | None,
     workers: int | None,
     ui: bool,
+    conventions: tuple[Convention, ...] | None = None,
 ) -> Config:
     """Raises ConfigError."""
     changes: dict[str, object] = {"workers": workers or config.workers}
@@ -52,7 +54,12 @@ def with_flags(
         _check_replaceable(config)
     if ui:
         changes["ui"] = config.ui.model_copy(update={"enabled": True})
-    return config.model_copy(update=changes)
+    config = config.model_copy(update=changes)
+    if conventions:
+        chosen = {"conventions": conventions}
+        exporters = {name: exporter.model_copy(update=chosen) for name, exporter in config.exporters.items()}
+        config = config.model_copy(update=chosen | {"exporters": exporters})
+    return config
 
 
 def exporter_for(to: str, headers: Mapping[str, str]) -> tuple[str, ExporterConfig]:
@@ -84,7 +91,8 @@ def _check_no_way_around(added: str, protocols: Protocols) -> None:
 def _check_replaceable(config: Config) -> None:
     """The exporter of `--to` has the top-level policy, so no exporter that it replaces may have a stricter one."""
     for name, exporter in config.exporters.items():
-        if keys := [key for key in PolicyConfig.model_fields if _restricts(config, key, getattr(exporter, key))]:
+        rules = (key for key in PolicyConfig.model_fields if key != "conventions")
+        if keys := [key for key in rules if _restricts(config, key, getattr(exporter, key))]:
             raise ConfigError(
                 f"--to would replace exporters.{name} and lose its policy ({', '.join(keys)}); "
                 "move that to the top level of the file, or change the exporter's endpoint there"

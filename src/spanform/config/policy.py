@@ -7,6 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from spanform.config.base import Secret, Section, Size
+from spanform.config.conventions import Conventions
+from spanform.names import STANDARD_ONLY, Convention
 from spanform.policy import Limits, Policy, Redaction, Sampling
 from spanform.policy.settings import DetectorName
 
@@ -100,6 +102,8 @@ class ContentSamplingConfig(Section):
 class PolicyConfig(Section):
     """Allowed on each exporter, and at the top level for all of them."""
 
+    conventions: Conventions | None = None
+    """Whose attributes to write. Unset means those of the backend that an exporter's settings name, else `genai`."""
     content: Literal["full", "redacted", "none"] | None = None
     """Unset means `redacted` if there is a `redaction` section, else `full`."""
     content_sampling: ContentSamplingConfig | None = None
@@ -118,6 +122,9 @@ class PolicyConfig(Section):
     def _null_is_not_full(cls, value: object) -> object:
         """Whoever writes `content: null` may well mean `none`."""
         return "" if value is None else value
+
+    def implied_conventions(self) -> tuple[Convention, ...]:
+        return STANDARD_ONLY
 
 
 class TopLevelPolicyConfig(PolicyConfig):
@@ -148,6 +155,7 @@ class TopLevelPolicyConfig(PolicyConfig):
             digest_media=(own.limits.inline_media or self.limits.inline_media) == "digest",
         )
         return Policy(
+            conventions=own.conventions or self.conventions or own.implied_conventions(),
             keep=("*",) if (own.originals or self.originals) == "keep" else spare,
             redaction=self.redaction.rules() if self.redaction and content != "full" else None,
             no_content=content == "none",

@@ -56,6 +56,14 @@ class Config(TopLevelPolicyConfig, NormalizationConfig):
     metrics: MetricsConfig = MetricsConfig()
     ui: UiConfig = UiConfig()
 
+    def conventions_by_exporter(self) -> dict[str, str]:
+        """As text, for each exporter that takes traces."""
+        return {
+            name: ", ".join(self.policy(exporter).conventions)
+            for name, exporter in self.exporters.items()
+            if "traces" in exporter.signals
+        }
+
     @model_validator(mode="after")
     def _policies_can_be_followed(self) -> Self:
         for name, exporter in self.exporters.items():

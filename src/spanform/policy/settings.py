@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from spanform.names import STANDARD_ONLY, Convention
+
 DetectorName = Literal["email", "phone", "payment_card", "iban", "api_key", "bearer_token"]
 
 
@@ -29,6 +31,7 @@ class Sampling:
 
 @dataclass(frozen=True, slots=True)
 class Policy:
+    conventions: tuple[Convention, ...] = STANDARD_ONLY
     keep: tuple[str, ...] = ()  # globs of the originals that stay; `originals: keep` is ("*",)
     redaction: Redaction | None = None
     no_content: bool = False

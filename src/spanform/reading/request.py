@@ -47,7 +47,7 @@ def read_request(
     reread: bool,
     awaited: AwaitedLogs | None = None,
 ) -> ReadRequest:
-    """`covers` tells the services to read. Our own output is left out unless `reread`.
+    """`covers` tells the services to read. Our standard output is left out unless `reread`.
 
     Raises DecodeError, and LacksContentError if there are `awaited` logs that have not come.
     """
@@ -82,7 +82,9 @@ def _read_into(
     wire = read.wire
     for selected in spans:
         try:
-            if (reread or names.SOURCE not in selected.attribute_keys) and covers(wire.scope(selected).service):
+            keys = selected.attribute_keys
+            is_wanted = reread or names.SOURCE not in keys or names.CONVENTIONS in keys
+            if is_wanted and covers(wire.scope(selected).service):
                 reading = read_span(_load(wire, selected, logs), registry)
                 if reading.is_genai:
                     read.spans.append((selected, reading))

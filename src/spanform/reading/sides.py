@@ -8,6 +8,7 @@ from spanform.genai_span import RETRIEVALS, Content
 from spanform.jsontext import JsonObject
 from spanform.model import Message, Side, Text
 from spanform.reading.chain import MergedCopies, content_of, find_copies, merge_copies
+from spanform.reading.earlier.copies import as_written
 from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
 from spanform.reading.retrieval import embedded_texts, read_retrieval_value
@@ -40,7 +41,7 @@ class OpenSide:
 
 def open_side(context: SpanContext, profile: Profile, side: Side, notes: Notes) -> OpenSide:
     opened = OpenSide(side, find_copies(context, profile, side, notes))
-    copies = opened.copies
+    copies = opened.copies = as_written(context, opened.copies, side)
     if not copies:
         return opened
     if context.kind == "tool":

@@ -10,7 +10,8 @@ from spanform.otlp.span import Span
 from spanform.reading.answers import add_empty_answers, join_answer, settle_finish_reasons, stated_finish_reasons
 from spanform.reading.chain import content_of
 from spanform.reading.definitions import read_definitions
-from spanform.reading.earlier import earlier_twin, earlier_usage, earlier_verdict
+from spanform.reading.earlier.conventions import restore
+from spanform.reading.earlier.usage import earlier_twin, earlier_usage, earlier_verdict
 from spanform.reading.extras import NamedFields
 from spanform.reading.facts import consume_provider_keys, fact, lacks_provider, read_facts, read_kind, stated_cost
 from spanform.reading.gaps import content_gaps
@@ -39,11 +40,15 @@ class _SpanReader:
         self.notes = Notes()
         self.supplied: JsonObject = {}
         self.mapped_by: str | None = None  # the user's source that renamed some attributes
-        self.profile: Profile = registry.profile(span, span.attributes)
-        self.context = SpanContext(span, span.attributes, self.profile.keys)
+        is_converted = names.CONVENTIONS in span.attributes and names.SOURCE in span.attributes
+        own = restore(span.attributes).attributes if is_converted else span.attributes
+        self.profile: Profile = registry.profile(span, own)
+        self.context = SpanContext(span, own, self.profile.keys)
         self._take_supplies(registry)
         context, profile = self.context, self.profile
         context.kind, self.kind_emitter = read_kind(context, profile)
+        if is_converted and isinstance(kind := span.attributes.get(names.KIND), str):
+            context.kind = kind
         self.is_call = context.kind in MODEL_CALLS
         self.signs = self._signs()
         self.asked: OpenSide = open_side(context, profile, "input", self.notes)
@@ -92,7 +97,7 @@ class _SpanReader:
                 self.mapped_by = emitter if given.from_keys else self.mapped_by
                 if given.attributes:
                     self.supplied |= given.attributes
-                    attributes = span.attributes | self.supplied
+                    attributes = self.context.attributes | self.supplied
                     self.profile = registry.profile(span, attributes)
                     self.context = SpanContext(span, attributes, self.profile.keys)
 

@@ -10,13 +10,17 @@ from spanform.service.delivery.route import Route
 
 def announce(config: Config, addresses: dict[str, Address], routes: list[Route], workers: int) -> None:
     """For people on standard output, and for programs in the log."""
+    conventions = config.conventions_by_exporter()
     labels = {"grpc": "OTLP/gRPC", "http": "OTLP/HTTP"}
     rows = [(label, str(addresses[name])) for name, label in labels.items() if name in addresses]
     if config.ui.enabled:
         rows.insert(0, ("Web page", f"http://{addresses['admin'].local}/"))
     rows.append(("Metrics", f"http://{addresses['admin'].local}/metrics"))
     if config.exporters:
-        rows += [("Sending to", route.exporter.destination) for route in routes]
+        for route in routes:
+            rows.append(("Sending to", route.exporter.destination))
+            if route.name in conventions:
+                rows.append(("", f"conventions: {conventions[route.name]}"))
     else:
         rows.append(("No exporter", "GenAI spans are printed here and not kept. To keep them, use --to or --config"))
     _, sdk_setup = entry_point(config, addresses)
@@ -28,6 +32,8 @@ def announce(config: Config, addresses: dict[str, Address], routes: list[Route],
         sep="\n",
         flush=True,
     )
+    for name, chosen in conventions.items():
+        log.info("conventions chosen", exporter=name, conventions=chosen)
     log.info("started", version=version("spanform"), workers=workers, **{k: str(v) for k, v in addresses.items()})
 
 

@@ -6,7 +6,7 @@ from spanform import names
 from spanform.genai_span import SIDES, GenAiSpan
 from spanform.jsontext import JsonObject, dumps
 from spanform.ledger.entries import Entry
-from spanform.model import Side
+from spanform.reading.earlier.conventions import restore
 from spanform.settings import CoreSettings
 from spanform.write.genai_messages import to_genai_definitions, to_genai_messages
 from spanform.write.genai_usage import write_usage
@@ -15,17 +15,26 @@ from spanform.write.rewrite import Rewrite, as_attribute
 VALUE_KEYS: Final = {"tool": names.TOOL_VALUES, "retriever": names.RETRIEVAL_VALUES, "reranker": names.RETRIEVAL_VALUES}
 
 
-def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings) -> Rewrite:
+class StandardForms:
+    """A span's messages and tool definitions as JSON values. The backends' forms are made from these."""
+
+    def __init__(self, reading: GenAiSpan) -> None:
+        self.messages = {side: to_genai_messages(reading.messages(side)) for side in SIDES}
+        self.definitions = to_genai_definitions(reading.tool_definitions)
+
+
+def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings, forms: StandardForms) -> Rewrite:
     rewrite = Rewrite(reading, _facts(reading))
     for key, value in reading.parameters.items():
         rewrite.write(key, value)
     for key, value in reading.supplied.items():
         if key not in reading.consumed.keys:
             rewrite.written.setdefault(key, value)
+    for key, value in _content(reading, forms).items():
+        rewrite.write(key, value)
     for side in SIDES:
-        _write_side(rewrite, reading, side)
-    if reading.tool_definitions:
-        rewrite.write(names.TOOL_DEFINITIONS, dumps(to_genai_definitions(reading.tool_definitions)))
+        if (content := reading.content(side)) and content.extra:
+            rewrite.written[names.EXTRA[side]] = dumps(content.extra)
     if reading.finish_reasons:
         rewrite.write(names.FINISH_REASONS, [reason.word for reason in reading.finish_reasons])
     if settings.write_io:
@@ -38,6 +47,15 @@ def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings) -> Rew
         earlier = rewrite.original(names.WARNINGS)  # from the content policy of an instance that only observed
         rewrite.written[names.WARNINGS] = (earlier if isinstance(earlier, list) else []) + codes
     return rewrite
+
+
+def restore_genai(reading: GenAiSpan, forms: StandardForms) -> Rewrite:
+    """For our own output: takes back what a backend's convention did to the content, and changes nothing else."""
+    if names.CONVENTIONS not in reading.span.attributes:
+        return Rewrite(reading)
+    restored, content = restore(reading.span.attributes), _content(reading, forms)
+    written = {key: content.get(key) or as_attribute(value) for key, value in restored.added.items()}
+    return Rewrite(reading, written, set(restored.hidden))
 
 
 def _facts(reading: GenAiSpan) -> JsonObject:
@@ -62,13 +80,13 @@ def _facts(reading: GenAiSpan) -> JsonObject:
     return {key: value for key, value in named.items() if value is not None}
 
 
-def _write_side(rewrite: Rewrite, reading: GenAiSpan, side: Side) -> None:
-    content = reading.content(side)
-    if content is None:
-        return
-    if content.messages:
-        rewrite.write(names.MESSAGES[side], dumps(to_genai_messages(content.messages)))
-    elif content.form == "value":
-        rewrite.write(VALUE_KEYS[reading.kind][side], as_attribute(content.value))
-    if content.extra:
-        rewrite.written[names.EXTRA[side]] = dumps(content.extra)
+def _content(reading: GenAiSpan, forms: StandardForms) -> JsonObject:
+    written: JsonObject = {}
+    for side in SIDES:
+        if forms.messages[side]:
+            written[names.MESSAGES[side]] = dumps(forms.messages[side])
+        elif (content := reading.content(side)) and content.form == "value":
+            written[VALUE_KEYS[reading.kind][side]] = as_attribute(content.value)
+    if forms.definitions:
+        written[names.TOOL_DEFINITIONS] = dumps(forms.definitions)
+    return written

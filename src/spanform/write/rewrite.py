@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 from spanform import names
 from spanform.genai_span import GenAiSpan
 from spanform.jsontext import Json, JsonObject, dumps
-from spanform.otlp.encoding import encode_attribute
-from spanform.otlp.wire import Selected, SpanEdit
-from spanform.settings import matches
 
 
 @dataclass(slots=True)
@@ -39,34 +36,6 @@ class Rewrite:
     def warn(self, code: str) -> None:
         if code not in self.warnings:
             self.warnings.append(code)
-
-
-class EncodedRewrite:
-    """A rewrite, ready for the wire. An attribute that is right as it stands keeps its bytes."""
-
-    def __init__(self, selected: Selected, rewrite: Rewrite) -> None:
-        self._selected = selected
-        self._reading = rewrite.reading
-        self._replaced = set(rewrite.removed)
-        self._unchanged: list[str] = []
-        self._added: list[bytes] = []
-        original = rewrite.reading.span.attributes
-        for key, value in rewrite.written.items():
-            known = original.get(key)
-            if type(known) is type(value) and known == value:
-                self._unchanged.append(key)
-            else:
-                self._replaced.add(key)
-                self._added.append(encode_attribute(key, value))
-
-    def edit(self, keep: tuple[str, ...]) -> SpanEdit:
-        """`keep` has globs of the attributes and events that stay although they were consumed."""
-        keys, events = self._reading.consumed
-        if keep:
-            named = self._reading.span.events
-            keys = {key: rule for key, rule in keys.items() if not matches(key, keep)}
-            events = {position: rule for position, rule in events.items() if not matches(named[position].name, keep)}
-        return SpanEdit(self._selected, self._replaced.union(keys).difference(self._unchanged), self._added, events)
 
 
 def as_attribute(value: Json) -> Json:

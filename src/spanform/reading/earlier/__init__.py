@@ -1,0 +1,1 @@
+"""Reading what spanform itself wrote, in any convention."""
