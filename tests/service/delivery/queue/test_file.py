@@ -10,7 +10,7 @@ import pytest
 from spanform.config import ConfigError
 from spanform.service.delivery.queue.file import QueueFile
 from spanform.service.delivery.queue.pages import PAGE_SIZE
-from spanform.service.delivery.queue.rows import Row
+from spanform.service.delivery.queue.rows import QueueRow
 from spanform.service.encoding import PROTOBUF
 from spanform.service.exporters.base import Batch
 from spanform.service.metrics import Metrics
@@ -24,7 +24,7 @@ def opened(path, metrics=None):
 
 def row_of(padding, tenant="red"):
     body = request_of(1, padding=padding).SerializeToString()
-    return Row.of(Batch("traces", body, PROTOBUF, 1, {"x-key": tenant}), None)
+    return QueueRow.of(Batch("traces", body, PROTOBUF, 1, {"x-key": tenant}), None)
 
 
 def read_all(file):

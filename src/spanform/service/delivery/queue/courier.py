@@ -11,8 +11,8 @@ from spanform.config.exporters import Retry
 from spanform.otlp.signals import Signal
 from spanform.service.delivery.deadline import Deadline
 from spanform.service.delivery.queue.disk_queue import DiskQueue
-from spanform.service.delivery.queue.rows import Row
-from spanform.service.delivery.queue.schedule import Turn
+from spanform.service.delivery.queue.rows import QueueRow
+from spanform.service.delivery.queue.schedule import QueueTurn
 from spanform.service.delivery.sender import Sender
 from spanform.service.encoding import PROTOBUF, encode
 from spanform.service.exporters.base import Batch, Rejection
@@ -45,7 +45,7 @@ class Courier:
         """Done once the batch is on disk, or with a Failure."""
         return self._queue.put(batch, self._policy_digest if batch.policy == self._sender.policy else None)
 
-    async def deliver(self, turn: Turn, row: Row) -> None:
+    async def deliver(self, turn: QueueTurn, row: QueueRow) -> None:
         """Give a request its turn, after which it has left the queue or waits for another."""
         batch = row.batch(self._sender.policy if row.policy == self._policy_digest else None)
         pieces = [batch]
@@ -64,7 +64,7 @@ class Courier:
         self._longer_timeouts.pop(turn.id, None)
         self._queue.remove(turn)
 
-    async def _advance(self, turn: Turn, row: Row, pieces: list[Batch]) -> list[Rejection]:
+    async def _advance(self, turn: QueueTurn, row: QueueRow, pieces: list[Batch]) -> list[Rejection]:
         """Raises the Failure of a piece that is worth keeping."""
         if row.signal not in self._signals:
             return [pieces.pop().lost_to(Failure("unsupported", "the exporter no longer takes this signal"))]
@@ -88,7 +88,7 @@ class Courier:
     def _twice(self, seconds: float) -> float:
         return min(max(2 * seconds, self._least_timeout), _MOST_PATIENCE * self._least_timeout)
 
-    async def _takes_only_spans(self, row: Row) -> bool:
+    async def _takes_only_spans(self, row: QueueRow) -> bool:
         """Many backends have no endpoint for logs or metrics, which would fill the queue until it refuses spans.
 
         An empty request of spans tells such a backend from a wrong path.

@@ -12,8 +12,8 @@ from typing import Final, TypeVar
 from spanform.config.exporters import ExporterConfig
 from spanform.service import log
 from spanform.service.delivery.queue.file import QueueFile
-from spanform.service.delivery.queue.rows import Row
-from spanform.service.delivery.queue.schedule import Schedule, Turn
+from spanform.service.delivery.queue.rows import QueueRow
+from spanform.service.delivery.queue.schedule import QueueTurn, Schedule
 from spanform.service.delivery.queue.store import STORE_ERRORS
 from spanform.service.exporters.base import Batch
 from spanform.service.failure import Failure
@@ -78,7 +78,7 @@ class DiskQueue:
         self._wake_writer()
         return committed
 
-    async def take(self) -> tuple[Turn, Row]:
+    async def take(self) -> tuple[QueueTurn, QueueRow]:
         """The next request that is due. It stays on disk until `remove`."""
         while True:
             turn = await self.schedule.next()
@@ -90,7 +90,7 @@ class DiskQueue:
                 self._report(error)
                 self.schedule.put_off(turn, self._disk_error())
 
-    def remove(self, turn: Turn) -> None:
+    def remove(self, turn: QueueTurn) -> None:
         self.schedule.finish(turn)
         self._delivered.append(turn.id)
         self._wake_writer()
@@ -136,7 +136,7 @@ class DiskQueue:
         arrivals, self._arrivals = self._arrivals, []
         if not arrivals:
             return
-        rows = [Row.of(batch, policy_digest) for batch, policy_digest, _ in arrivals]
+        rows = [QueueRow.of(batch, policy_digest) for batch, policy_digest, _ in arrivals]
         failed = False
         try:
             for id_, row in zip(await self._in_thread(self._file.add, rows), rows, strict=True):

@@ -15,7 +15,7 @@ from spanform.config.base import ConfigError
 from spanform.otlp.signals import REQUEST_TYPES, Signal
 from spanform.service import log
 from spanform.service.delivery.queue.pages import Pages
-from spanform.service.delivery.queue.rows import Row
+from spanform.service.delivery.queue.rows import QueueRow
 from spanform.service.delivery.queue.store import STORE_ERRORS, Damaged, Store, is_damage, journal_of
 from spanform.service.disk import is_at, open_private, sync_directory
 from spanform.service.metrics import Metrics
@@ -43,7 +43,7 @@ class QueueFile:
             busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
             raise ConfigError(f"cannot open the queue {path}: {'another process uses it' if busy else error}") from None
 
-    def add(self, rows: Sequence[Row]) -> range:
+    def add(self, rows: Sequence[QueueRow]) -> range:
         """Returns their ids."""
         self.keep_in_place()
         ids = range(self._last_id + 1, self._last_id + 1 + len(rows))
@@ -51,10 +51,10 @@ class QueueFile:
         self._last_id += len(rows)
         return ids
 
-    def read(self, id_: int) -> Row | None:
+    def read(self, id_: int) -> QueueRow | None:
         """None if the row was lost to damage."""
 
-        def read() -> Row | None:
+        def read() -> QueueRow | None:
             row = self.store.read(id_)
             if row is None and id_ > self._repaired_through:
                 raise Damaged("a request is missing")

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Final
 
-from spanform.service.delivery.queue.rows import Row
+from spanform.service.delivery.queue.rows import QueueRow
 
 APPLICATION_ID: Final = b"SPFQ"
 PAGE_SIZE: Final = 4096  # SQLite's default, which the store insists on: the header that says so may be gone
@@ -26,7 +26,7 @@ class Pages:
     """Every call blocks, and may raise OSError."""
 
     def __init__(self, descriptor: int) -> None:
-        self.broken: list[Row] = []  # the rows that `whole_rows` left out, as far as they could be read
+        self.broken: list[QueueRow] = []  # the rows that `whole_rows` left out, as far as they could be read
         self._descriptor = descriptor
         self._count = -(-os.fstat(descriptor).st_size // PAGE_SIZE)
         self._free = self._free_pages()  # they may hold copies of rows that were delivered long ago
@@ -37,7 +37,7 @@ class Pages:
         header = self._read(1)[:100]
         return header[68:72] == APPLICATION_ID or not any(header) or any(self.whole_rows())
 
-    def whole_rows(self) -> Iterator[tuple[int, Row]]:
+    def whole_rows(self) -> Iterator[tuple[int, QueueRow]]:
         for number in self._in_use():
             page = self._read(number)
             if page[0] == _LEAF:
@@ -53,7 +53,7 @@ class Pages:
             if number not in self._explained and (page := self._read(number))[0] not in (_LEAF, _INTERIOR):
                 yield page[4:].strip(b"\0")
 
-    def _whole_row(self, page: bytes, start: int) -> Iterator[tuple[int, Row]]:
+    def _whole_row(self, page: bytes, start: int) -> Iterator[tuple[int, QueueRow]]:
         size, start = _varint(page, start)
         id_, start = _varint(page, start)
         here = size
@@ -69,7 +69,7 @@ class Pages:
             page = self._read(number)
             record += page[4:]
             following = page[:4]
-        row = Row(*_values(memoryview(record))[1:])  # the first is the id's place
+        row = QueueRow(*_values(memoryview(record))[1:])  # the first is the id's place
         self._explained |= overflow
         if len(record) >= size and row.is_whole:
             yield id_, row

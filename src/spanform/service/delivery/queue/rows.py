@@ -11,7 +11,7 @@ from spanform.service.exporters.base import Batch
 from spanform.service.failure import Failure
 
 
-class Row(NamedTuple):
+class QueueRow(NamedTuple):
     """The table's columns, in order, after the id. The last two are null in what version 0.1.0 wrote."""
 
     signal: Signal

@@ -39,7 +39,7 @@ class _Tenant:
     requests: int = 0
 
 
-class Turn(NamedTuple):
+class QueueTurn(NamedTuple):
     id: int
     tenant: _Tenant
     line: _Line
@@ -58,7 +58,7 @@ class Schedule:
         tenant.new.ids.append(id_)
         self._call(tenant, tenant.new)
 
-    async def next(self) -> Turn:
+    async def next(self) -> QueueTurn:
         """Wait for a request that is due. The caller ends its turn with `finish` or `put_off`."""
         while True:
             tenant, line = entry = await self._ready.get()
@@ -73,9 +73,9 @@ class Schedule:
             id_ = line.ids.pop() if newest_first else line.ids.popleft()
             line.attempts += 1
             self._call(tenant, line)
-            return Turn(id_, tenant, line)
+            return QueueTurn(id_, tenant, line)
 
-    def finish(self, turn: Turn) -> None:
+    def finish(self, turn: QueueTurn) -> None:
         """The request has left the queue."""
         id_, tenant, line = turn
         self._first_failures.pop(id_, None)
@@ -86,7 +86,7 @@ class Schedule:
             del self._tenants[tenant.key]
         self._call(tenant, line)
 
-    def put_off(self, turn: Turn, failure: Failure) -> None:
+    def put_off(self, turn: QueueTurn, failure: Failure) -> None:
         id_, tenant, line = turn
         now = time.monotonic()
         self._first_failures.setdefault(id_, now)
@@ -103,12 +103,12 @@ class Schedule:
         self._call(tenant, tenant.new)
         self._call(tenant, tenant.failed)
 
-    def hold_tenant(self, turn: Turn, seconds: float) -> None:
+    def hold_tenant(self, turn: QueueTurn, seconds: float) -> None:
         """Make no attempt for this request's tenant for so long."""
         for line in (turn.tenant.new, turn.tenant.failed):
             line.paused_until = max(line.paused_until, time.monotonic() + seconds)
 
-    def failing_for(self, turn: Turn) -> float:
+    def failing_for(self, turn: QueueTurn) -> float:
         """Seconds since this request first failed."""
         now = time.monotonic()
         return now - self._first_failures.get(turn.id, now)

@@ -11,7 +11,7 @@ from typing import Final
 from spanform.config.base import ConfigError
 from spanform.otlp.signals import REQUEST_TYPES, Signal
 from spanform.service.delivery.queue.pages import APPLICATION_ID, PAGE_SIZE
-from spanform.service.delivery.queue.rows import Row
+from spanform.service.delivery.queue.rows import QueueRow
 
 FORMAT: Final = 1
 STORE_ERRORS: Final = (sqlite3.Error, OSError)
@@ -32,7 +32,9 @@ _SCHEMA: Final = f"""
 # They may be null, so a file that has them is still of format 1.
 _OPTIONAL_COLUMNS: Final = {"policy": "TEXT", "checksum": "INTEGER"}
 # A payload goes in and out as a blob. As a value, it would be copied once more, and kept until the next statement.
-_INSERT: Final = f"INSERT OR IGNORE INTO requests (id, {', '.join(Row._fields)}) VALUES (?, ?, ?, ?, zeroblob(?), ?, ?)"
+_INSERT: Final = (
+    f"INSERT OR IGNORE INTO requests (id, {', '.join(QueueRow._fields)}) VALUES (?, ?, ?, ?, zeroblob(?), ?, ?)"
+)
 _SELECT: Final = "SELECT signal, items, headers, typeof(payload), policy, checksum FROM requests WHERE id = ?"
 
 _JOURNAL_SIZE: Final = 256 * 1024
@@ -93,7 +95,7 @@ class Store:
         """Each row's id, signal and headers, the oldest first."""
         return self._db.execute("SELECT id, signal, headers FROM requests ORDER BY id")
 
-    def add(self, rows: Iterable[tuple[int, Row]]) -> None:
+    def add(self, rows: Iterable[tuple[int, QueueRow]]) -> None:
         added = []
         with self._db:
             for id_, (signal, items, headers, payload, *rest) in rows:
@@ -103,11 +105,11 @@ class Store:
                     added.append((signal, items, len(payload)))
         self._count(+1, added)
 
-    def read(self, id_: int) -> Row | None:
+    def read(self, id_: int) -> QueueRow | None:
         for signal, items, headers, kind, *rest in self._db.execute(_SELECT, (id_,)).fetchall():
             if kind == "blob":
                 with self._db.blobopen("requests", "payload", id_, readonly=True) as blob:
-                    if (row := Row(signal, items, headers, blob.read(), *rest)).is_whole:
+                    if (row := QueueRow(signal, items, headers, blob.read(), *rest)).is_whole:
                         return row
             raise Damaged("a request is not as it was written")
         return None
