@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
 from spanform.jsontext import Json, JsonObject
-from spanform.model import FinishReason, Message, Side, ToolDefinition, Usage
+from spanform.model import CostSource, FinishReason, Message, Side, ToolDefinition, Usage
 from spanform.otlp.span import Span
 
 SIDES: Final[tuple[Side, Side]] = ("input", "output")
@@ -12,7 +12,8 @@ RETRIEVALS: Final = ("retriever", "reranker")  # they have a query and documents
 MODEL_CALLS: Final = ("generation", "embedding", "reranker")  # the kinds of span that a provider bills
 
 # Whose tokens a span's are: its own, those of the calls inside it, or those of another span for the same call.
-Verdict = Literal["counted", "rollup", "duplicate", "discounted"]
+# Those of an operation that runs no model are nobody's.
+Verdict = Literal["counted", "rollup", "duplicate", "discounted", "unbilled"]
 
 
 @dataclass(slots=True)
@@ -70,6 +71,9 @@ class CallSigns(NamedTuple):
     serves_the_call: bool = False  # a model server's or a gateway's span, which is a twin of its client's
     stream_key: str | None = None  # equal on the two spans of one streamed call
     earlier_verdict: Verdict | None = None  # on a span that spanform has written
+    is_unbilled: bool = False  # it runs no model, as when tokens are only counted
+    lacks_usage: bool = False  # a model call that succeeded and is billed, but whose counts were not recorded
+    cost_source: CostSource = "emitter"  # of the cost that it states
 
 
 class GenAiSpan(NamedTuple):

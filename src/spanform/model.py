@@ -1,7 +1,7 @@
 """The normalized result: messages, their seven kinds of part, tool definitions and token usage."""
 
-from dataclasses import dataclass, field
-from typing import Final, Literal
+from dataclasses import dataclass, field, replace
+from typing import Final, Literal, NamedTuple
 
 from spanform.jsontext import Json, JsonObject
 
@@ -10,6 +10,8 @@ Side = Literal["input", "output"]
 FinishType = Literal["stop", "length", "tool-calls", "content-filter", "error", "other", "unknown"]
 ReasoningKind = Literal["text", "redacted", "encrypted", "data"]
 FileKind = Literal["url", "base64", "reference"]
+# A provider or gateway billed it; the instrumentation worked it out; or spanform did, from your prices or the list.
+CostSource = Literal["provider", "emitter", "configured", "list"]
 
 # As the GenAI conventions spell them.
 FINISH_WORDS: Final[dict[FinishType, str]] = {
@@ -206,6 +208,33 @@ class NormalizedIO:
         }
 
 
+SELF_HOSTED: Final = "self-hosted"
+
+
+class Billing(NamedTuple):
+    """What a call's price depends on besides its model and its five counts. It holds no content."""
+
+    units: dict[str, float]  # under the names of `genai-prices`, such as `input_audio_tokens` or `web_searches`
+    service_tier: str | None = None  # `flex`, `priority`, `batch`, …
+    speed: str | None = None
+    seller: str | None = None  # who answers at the call's address, if not its provider: `groq`, SELF_HOSTED
+    requested_model: str | None = None  # if not the one that answered
+    cost: float | None = None  # what the provider or a gateway says that it billed, in US dollars
+
+    def filled_from(self, other: "Billing") -> "Billing":
+        return Billing(
+            other.units | self.units,
+            self.service_tier or other.service_tier,
+            self.speed or other.speed,
+            self.seller or other.seller,
+            self.requested_model or other.requested_model,
+            other.cost if self.cost is None else self.cost,
+        )
+
+
+NO_BILLING: Final = Billing({})
+
+
 @dataclass(slots=True)
 class Usage:
     """Token counts. The two totals already include the three break-outs; None means not reported."""
@@ -219,6 +248,23 @@ class Usage:
     model: str | None = None
     operation: str | None = None
     source: str = "span"
+    billing: Billing | None = field(default=None, compare=False, repr=False)  # not part of the JSON form
+
+    @property
+    def has_tokens(self) -> bool:
+        """False for a call that is sold by the second, the page or the character."""
+        return bool(self.input_tokens or self.output_tokens) or self.billing is None or not self.billing.units
+
+    @property
+    def is_empty(self) -> bool:
+        """Some emitters write zeros where the provider sent no counts."""
+        return not (self.input_tokens or self.output_tokens) and self.has_tokens
+
+    def with_billing_of(self, twin: "Usage") -> "Usage":
+        """With whatever only another record of the same call knows about its price."""
+        if twin.billing is None:
+            return self
+        return replace(self, billing=(self.billing or NO_BILLING).filled_from(twin.billing))
 
     def to_dict(self) -> JsonObject:
         return with_optional(

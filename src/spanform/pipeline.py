@@ -10,7 +10,8 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from spanform.genai_span import GenAiSpan
 from spanform.ledger.calls import summarize
 from spanform.ledger.entries import Entry
-from spanform.ledger.ledger import Ledger, add_prices
+from spanform.ledger.ledger import Ledger
+from spanform.ledger.prices.entries import add_prices
 from spanform.ledger.tally import Tally, count_call
 from spanform.names import STANDARD_ONLY
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items

@@ -51,7 +51,8 @@ class Forwarded(dict):
         super().__init__(attributes(span.attributes))
         self.span = span
         self.events = [event.name for event in span.events]
-        self.warnings = self.get("spanform.warnings", [])
+        # Few tests give their spans token counts.
+        self.warnings = [code for code in self.get("spanform.warnings", []) if code != "usage.missing"]
 
     def json(self, key):
         return json.loads(self[key])

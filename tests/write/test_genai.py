@@ -52,6 +52,7 @@ def test_each_fact_leaves_once_under_its_standard_name():
         "gen_ai.usage.input_tokens": 10,
         "gen_ai.usage.output_tokens": 2,
         "gen_ai.usage.cost": pytest.approx((10 * 1.25 + 2 * 10) / 1e6),
+        "spanform.cost_source": "list",
         "spanform.source": "openinference",
     }
 

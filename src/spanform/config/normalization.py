@@ -89,9 +89,9 @@ class SourceConfig(Section):
 
 class PriceConfig(Section):
     model: _Name
-    """A glob over the model's name, in any letter case. The first matching price counts."""
+    """A glob over the model that answered or was asked for, in any letter case. The first matching price counts."""
     provider: _Name | None = None
-    """A glob over `gen_ai.provider.name`. Without it, any provider matches."""
+    """A glob over `gen_ai.provider.name` or the seller at the call's address. Without it, any provider matches."""
     input: _Dollars
     """US dollars per million input tokens."""
     output: _Dollars

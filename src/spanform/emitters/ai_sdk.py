@@ -139,6 +139,11 @@ EMITTER: Final[Emitter] = Emitter(
         "request_model": ("ai.model.id",),
         "response_model": ("ai.response.model",),
         "response_id": ("ai.response.id",),
+        "service_tier": (lambda context: dig(context.object(_METADATA), "openai", "serviceTier"),),
+        "billed_cost": (
+            lambda context: dig(context.object(_METADATA), "openrouter", "usage", "cost"),
+            lambda context: dig(context.object(_METADATA), "gateway", "cost"),
+        ),
         "conversation_id": ("ai.telemetry.metadata.sessionId", "ai.telemetry.metadata.session_id"),
         "user_id": ("ai.telemetry.metadata.userId", "ai.telemetry.metadata.user_id"),
         "finish_reasons": ("ai.response.finishReason", "ai.finishReason"),

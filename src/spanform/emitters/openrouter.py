@@ -31,6 +31,5 @@ EMITTER: Final[Emitter] = Emitter(
     keys=("trace.metadata.openrouter.*",),
     places=(EXCHANGE,),
     other_content=("span.input", "span.output", "trace.input", "trace.output"),
-    facts={"cost": ("gen_ai.usage.total_cost",)},
     serves_the_call=lambda _: True,
 )

@@ -19,6 +19,7 @@ _MODEL_KEYS: Final = (
     "llm.model_name",
     "model",
 )
+_TIER_PREFIXES: Final = ("openai", "gen_ai.openai", "gen_ai")
 # A span with one of these only inherited its model name, from baggage.
 _NOT_A_MODEL_CALL: Final = ("db.system", "db.system.name", "messaging.system")
 
@@ -93,9 +94,15 @@ EMITTER: Final[Emitter] = Emitter(
         "tool_name": ("gen_ai.tool.name",),
         "tool_call_id": ("gen_ai.tool.call.id",),
         "cost": ("gen_ai.usage.cost",),
+        "billed_cost": ("gen_ai.usage.total_cost",),
+        "service_tier": tuple(f"{prefix}.response.service_tier" for prefix in _TIER_PREFIXES),
+        "requested_tier": tuple(f"{prefix}.request.service_tier" for prefix in _TIER_PREFIXES),
+        "endpoint": ("url.full", "http.url", "gen_ai.openai.api_base", "gen_ai.request.base_url", "server.address"),
+        "port": ("server.port",),
     },
     provider_keys=("gen_ai.system",),
     counts=otel_usage.read_counts,
+    unit_keys=otel_usage.UNIT_KEYS,
     kind_keys=("gen_ai.operation.name",),
     setting_keys=("gen_ai.openai.*", "openai.*"),
 )

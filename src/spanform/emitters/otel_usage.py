@@ -36,6 +36,26 @@ _COUNT_KEYS: Final = [
 ]
 _COUNT_KEYS[2].append("llm.usage.total_tokens")
 _SLOTS: Final = {key: (slot, rank) for slot, keys in enumerate(_COUNT_KEYS) for rank, key in enumerate(keys)}
+_MEDIA_SPELLINGS: Final = {
+    "input_{}_tokens": (
+        *("gen_ai.usage.{}.input_tokens", "llm.token_count.prompt_details.{}"),
+        *("gen_ai.usage.details.input_{}_tokens", "gen_ai.usage.details.{}_prompt_tokens"),
+    ),
+    "output_{}_tokens": (
+        *("gen_ai.usage.{}.output_tokens", "llm.token_count.completion_details.{}"),
+        *("gen_ai.usage.details.output_{}_tokens", "gen_ai.usage.details.{}_candidates_tokens"),
+    ),
+    "cache_{}_read_tokens": (
+        *("gen_ai.usage.{}.cache_read.input_tokens", "gen_ai.usage.details.cache_{}_read_tokens"),
+        "gen_ai.usage.details.{}_cache_tokens",
+    ),
+}
+UNIT_KEYS: Final = {
+    key.format(media): unit.format(media)
+    for media in ("audio", "image", "video")
+    for unit, keys in _MEDIA_SPELLINGS.items()
+    for key in keys
+}
 
 
 def _count_keys(keys: Keys, _: str) -> list[str]:

@@ -2,7 +2,6 @@
 
 from spanform.ledger.calls import CallSummary
 from spanform.ledger.entries import Entry
-from spanform.ledger.prices.book import PriceBook
 from spanform.ledger.twins import mark_repeats
 
 
@@ -24,6 +23,8 @@ def _alone(call: CallSummary) -> Entry:
     entry = Entry(call, "counted", call.usage, call.stated_cost, call.signs.duplicate_of)
     if call.signs.earlier_verdict not in (None, "counted"):
         entry.verdict = call.signs.earlier_verdict or "counted"
+    elif call.signs.is_unbilled:
+        entry.verdict = "unbilled"
     elif call.is_discounted:
         entry.verdict = "discounted"
     elif call.signs.duplicate_of:
@@ -31,9 +32,3 @@ def _alone(call: CallSummary) -> Entry:
     elif call.signs.is_wrapper or (call.kind in ("agent", "chain") and not call.is_remote):
         entry.verdict = "rollup"
     return entry
-
-
-def add_prices(entries: list[Entry], prices: PriceBook) -> None:
-    for entry in entries:
-        if entry.verdict == "counted" and entry.cost is None and entry.usage is not None:
-            entry.cost = prices.cost(entry.usage, entry.call.start)

@@ -158,7 +158,7 @@ def _settle(group: _Group) -> None:
         if keeper.usage is None:
             keeper.usage = replace(twin.usage)
         elif keeper.usage.input_tokens == twin.usage.input_tokens:
-            keeper.usage = replace(keeper.usage)
+            keeper.usage = replace(keeper.usage.with_billing_of(twin.usage))
             for name in ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens"):
                 if getattr(keeper.usage, name) is None:
                     setattr(keeper.usage, name, getattr(twin.usage, name))

@@ -31,6 +31,7 @@ is_identifier: Final = _keys(
     "spanform.source spanform.warnings spanform.duplicate_of spanform.tool_calls spanform.content_draw",
     "gen_ai.operation.name gen_ai.provider.name gen_ai.system gen_ai.request.model gen_ai.response.model",
     "gen_ai.response.id gen_ai.response.finish_reasons gen_ai.tool.name gen_ai.tool.type gen_ai.tool.call.id",
+    "spanform.cost_source spanform.billing",
     "gen_ai.usage.* gen_ai.aggregated_usage.* gen_ai.cost.* event.name",
     *(glob for emitter in EMITTERS for glob in (*emitter.identifier_keys, *emitter.kind_keys)),
     "*.tool_call_id *.tool_call.id *.tool_calls.?.id *.tool_calls.??.id",

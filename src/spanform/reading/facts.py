@@ -40,11 +40,6 @@ def fact(context: SpanContext, profile: Profile, name: Fact) -> str | None:
     return None
 
 
-def stated_cost(context: SpanContext, profile: Profile) -> float | None:
-    """What the emitter says the call cost. Those without a price say 0."""
-    return _figure(context, profile, "cost")
-
-
 def _figure(context: SpanContext, profile: Profile, name: Fact) -> float | None:
     for source in profile.facts.get(name, ()):
         value = context.get(source) if isinstance(source, str) else source(context)

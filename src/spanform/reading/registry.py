@@ -43,6 +43,7 @@ class Profile:
         counting = _in_order([(emitter, emitter.name) for emitter in emitters], COUNTS, unlisted=len(COUNTS))
         self.counts = [emitter.counts for emitter, _ in counting if emitter.counts]
         self.usage_keys = [key for emitter in emitters for key in emitter.usage_keys if keys.has(key)]
+        self.unit_keys = [item for emitter in emitters for item in emitter.unit_keys.items() if keys.has(item[0])]
         provider_keys = [names.PROVIDER, *(key for emitter in emitters for key in emitter.provider_keys)]
         self.provider_keys = [key for key in provider_keys if keys.has(key)]
         self.supplies = [(emitter.supply, emitter.name) for emitter in emitters if emitter.supply]

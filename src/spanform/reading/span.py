@@ -5,15 +5,16 @@ from spanform.dialects import langchain
 from spanform.emitters.core.context import SpanContext
 from spanform.genai_span import MODEL_CALLS, CallSigns, Facts, GenAiSpan
 from spanform.jsontext import Json, JsonObject, to_text
-from spanform.model import FinishReason
+from spanform.model import NO_BILLING, FinishReason, Usage
 from spanform.otlp.span import Span
 from spanform.reading.answers import add_empty_answers, join_answer, settle_finish_reasons, stated_finish_reasons
+from spanform.reading.billing import is_unbilled, read_billing, read_cost, usage_without_tokens
 from spanform.reading.chain import content_of
 from spanform.reading.definitions import read_definitions
 from spanform.reading.earlier.conventions import restore
 from spanform.reading.earlier.usage import earlier_twin, earlier_usage, earlier_verdict
 from spanform.reading.extras import NamedFields
-from spanform.reading.facts import consume_provider_keys, fact, lacks_provider, read_facts, read_kind, stated_cost
+from spanform.reading.facts import consume_provider_keys, fact, lacks_provider, read_facts, read_kind
 from spanform.reading.gaps import content_gaps
 from spanform.reading.notes import Notes
 from spanform.reading.parameters import read_parameters
@@ -51,6 +52,7 @@ class _SpanReader:
             context.kind = kind
         self.is_call = context.kind in MODEL_CALLS
         self.signs = self._signs()
+        self.billing = NO_BILLING
         self.asked: OpenSide = open_side(context, profile, "input", self.notes)
         self.answered: OpenSide = open_side(context, profile, "output", self.notes)
 
@@ -68,6 +70,8 @@ class _SpanReader:
         named, reasons = self._read_call() if is_genai else (NamedFields(Facts(), {}, None, [], False), [])
         input = close_side(context, asked, answered, named.others(asked.extra), notes)
         output = close_side(context, answered, asked, named.others(answered.extra), notes)
+        usage = named.tokens.usage if named.tokens else None
+        cost = self._cost(usage)
         return GenAiSpan(
             context.span,
             is_genai,
@@ -79,8 +83,8 @@ class _SpanReader:
             output,
             definitions,
             reasons,
-            named.tokens.usage if named.tokens else None,
-            stated_cost(context, profile),
+            usage,
+            cost,
             self.signs,
             self.supplied,
             notes.consumed(),
@@ -134,7 +138,7 @@ class _SpanReader:
             stated = request if self.is_call or self.signs.is_wrapper else {}
             parameters = read_parameters(context, profile, stated, self.notes)
         reasons = self._finish_answer(facts, parameters)
-        tokens = self._tokens(facts, responses)
+        tokens = self._tokens(facts, request, responses)
         consume_provider_keys(context, profile, facts.provider, self.notes)
         return NamedFields(facts, parameters, tokens, asked.messages[:1] + answered.messages, self.is_call), reasons
 
@@ -154,21 +158,48 @@ class _SpanReader:
             add_empty_answers(answer, stated)
         return settle_finish_reasons(answer, stated, self.notes)
 
-    def _tokens(self, facts: Facts, responses: list[Json]) -> Tokens | None:
+    def _tokens(self, facts: Facts, request: JsonObject, responses: list[Json]) -> Tokens | None:
         answer = self.answered.messages if self.is_call else []
         if answer and facts.response_id is None:
             facts.response_id = langchain.response_id(answer[0])
+        for emitter in self.profile.emitters:
+            if emitter.responses:
+                responses = responses + emitter.responses(self.context)
         if self.signs.earlier_verdict is None:
             tokens = read_tokens(self.context, self.profile, responses, answer, self.notes)
         else:
             settled = earlier_usage(self.context.attributes, self.signs.earlier_verdict)
             tokens = Tokens(settled, figures_of(settled, (0, 0))) if settled else None
+        if tokens is not None or self.is_call:
+            self.billing = read_billing(
+                self.context, self.profile, facts, request, responses, self.asked.messages, answer
+            )
+            if tokens is None and (uncounted := usage_without_tokens(self.billing)):
+                tokens = Tokens(uncounted, set())
         if tokens is not None:
             usage = tokens.usage
             if lacks_provider(facts):
                 facts.provider = usage.provider or facts.provider
             usage.provider, usage.model, usage.operation = facts.provider, facts.model, facts.operation
         return tokens
+
+    def _cost(self, usage: Usage | None) -> float | None:
+        """The stated cost. Also notes what is known of the call's bill, on its usage and among its signs."""
+        context, signs = self.context, self.signs
+        cost, source = read_cost(context, self.profile, self.billing.cost)
+        if usage is not None:
+            billed = cost if source == "provider" else None
+            usage.billing = self.billing if billed == self.billing.cost else self.billing._replace(cost=billed)
+        is_free = (self.is_call or usage is not None) and is_unbilled(context, self.profile)
+        has_figures = cost is not None or (usage is not None and not usage.is_empty)
+        # The first of a streamed call's two spans never has any.
+        lacks_usage = self.is_call and not (has_figures or is_free or signs.stream_key or self._has_failed())
+        if is_free or lacks_usage or source != signs.cost_source:
+            self.signs = signs._replace(is_unbilled=is_free, lacks_usage=lacks_usage, cost_source=source)
+        return cost
+
+    def _has_failed(self) -> bool:
+        return self.context.span.failed or "error.type" in self.context.attributes
 
     def _source(self) -> str:
         winner = self.asked.winner or self.answered.winner

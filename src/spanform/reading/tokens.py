@@ -41,9 +41,6 @@ def read_tokens(
     for source in sources:
         for code in source.warnings:
             notes.warn(code)
-    for emitter in profile.emitters:
-        if emitter.responses:
-            responses = responses + emitter.responses(context)
     billed = [(own, response) for response in responses if (own := find_usage(response)) is not None]
     sources += [of_usage(own.usage, []) for own, _ in billed]
     for holder in responses + [message.metadata for message in answer]:

@@ -19,6 +19,8 @@ EXPLANATIONS: Final[dict[str, str]] = {
     "usage.reasoning_added": "The emitter's output count left out reasoning tokens, so they were added.",
     "usage.input_corrected": "The emitter's input count left out tokens that the provider's own usage shows.",
     "usage.unreadable": "A token count is not a whole number, so it was not used.",
+    "usage.missing": "The call succeeded, but no token counts were recorded. Totals that hold it are lower bounds.",
+    "usage.unbilled": "The operation runs no model and is free. Its counts are under `gen_ai.aggregated_usage.*`.",
     "usage.rollup": "The tokens repeat those of the calls inside this span, and are under `gen_ai.aggregated_usage.*`.",
     "usage.duplicate": "Another span, named in `spanform.duplicate_of`, has the tokens of this same call.",
     "usage.discounted": "The configuration discounts this scope's tokens. They are under `gen_ai.aggregated_usage.*`.",

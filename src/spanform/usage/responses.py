@@ -6,6 +6,7 @@ from typing import Final
 
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Usage
+from spanform.usage.billing import billing_of
 from spanform.usage.counts import ProviderUsage, has_pair
 from spanform.usage.errors import (
     AmbiguousUsageError,
@@ -79,6 +80,7 @@ def normalize_usage(
         raise UnrecognizedUsageError("unrecognized response: no OpenAI, Anthropic, Bedrock or Gemini usage in it")
     usage = reader(response).usage
     usage.model = usage.model or model
+    usage.billing = billing_of(response)
     usage.operation = operation or usage.operation
     if not usage.model:
         raise MissingModelError("the response names no model; give one with the model option (--model)")

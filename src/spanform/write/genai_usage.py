@@ -7,6 +7,7 @@ from spanform.dialects.core.fields import double
 from spanform.jsontext import JsonObject
 from spanform.ledger.entries import Entry
 from spanform.model import Usage
+from spanform.usage.billing import to_words
 from spanform.write.rewrite import Rewrite
 
 _COST: Final = names.USAGE + names.COST
@@ -15,7 +16,7 @@ _NOTHING: Final[JsonObject] = {names.INPUT_TOKENS: 0, names.OUTPUT_TOKENS: 0, na
 
 
 def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
-    figures = _figures(entry.usage, cache_write_name) if entry.usage else {}
+    figures = _figures(entry.usage, cache_write_name) if entry.usage and entry.usage.has_tokens else {}
     for key in _CACHE_WRITES:  # Langfuse adds up the two names, so the other one never stays
         if key in rewrite.reading.consumed.keys:
             rewrite.remove(key)
@@ -27,6 +28,11 @@ def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
             rewrite.write(names.USAGE + name, figure)
         if entry.cost is not None:
             rewrite.write(_COST, entry.cost)
+            rewrite.written[names.COST_SOURCE] = entry.cost_source
+        if entry.usage and entry.usage.billing and (words := to_words(entry.usage.billing)):
+            rewrite.written[names.BILLING] = words
+        if entry.lacks_usage:
+            rewrite.warn("usage.missing")
         return
 
     if stated is not None and stated == entry.call.stated_cost:
@@ -37,7 +43,8 @@ def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
             rewrite.written[names.AGGREGATED_USAGE + name] = figure
     if entry.verdict != "rollup":  # Langfuse would estimate the tokens of a model call that has none
         for name, zero in _NOTHING.items():
-            rewrite.write(names.USAGE + name, zero)
+            if name != names.COST or entry.verdict != "unbilled":
+                rewrite.write(names.USAGE + name, zero)
     if entry.duplicate_of:
         rewrite.written[names.DUPLICATE_OF] = entry.duplicate_of.hex()
     if figures or entry.verdict != "rollup":

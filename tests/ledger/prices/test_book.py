@@ -7,10 +7,11 @@ from datetime import UTC, date, datetime, time, timedelta
 import genai_prices
 import pytest
 from genai_prices.data import providers
+from genai_prices.data_units import unit_data
 from genai_prices.types import ModelPrice, StartDateConstraint, TieredPrices
 
 from spanform.ledger.prices.book import DATA_DATE, Price, PriceBook
-from spanform.model import Usage
+from spanform.model import Billing, Usage
 
 NOW = datetime(2026, 10, 1, 12, tzinfo=UTC)
 BOOK = PriceBook()
@@ -67,6 +68,30 @@ def test_every_listed_model_costs_what_genai_prices_says(provider):
                     assert cost == pytest.approx(float(expected.total_price), rel=1e-9), (name, at, counts)
 
 
+def in_every_unit(prices):
+    """Quantities in which each whole is larger than all its parts together."""
+    priced = {name: unit for name, unit in unit_data.items() if vars(prices).get(unit.get("price_key")) is not None}
+    sizes = {name: 10 ** (5 - len(unit["dimensions"])) * 3 for name, unit in priced.items() if name != "requests"}
+    return sizes | {"web_searches": 1} if "web_searches" in sizes else sizes
+
+
+@pytest.mark.parametrize("provider", providers, ids=lambda provider: provider.id)
+def test_every_unit_and_tier_costs_what_genai_prices_says(provider):
+    at = datetime(2027, 6, 1, 12, tzinfo=UTC)
+    for model in filter(None, {model.id: provider.find_model(model.id) for model in provider.models}.values()):
+        units = in_every_unit(model.get_prices(at))
+        for context in [{}, *(variant.when for variant in model.price_variants or ())]:
+            tier, speed = context.get("service_tier") or context.get("processing"), context.get("speed")
+            if not units or (context and not (tier or speed)) or provider.find_model(model.id) is not model:
+                continue
+            expected = model.calc_price(
+                genai_prices.Usage(**units), provider, genai_request_timestamp=at, price_context=context
+            )
+            usage = Usage(units.get("input_tokens", 0), 0, provider=provider.id, model=model.id)
+            usage.billing = Billing(units, tier, speed)
+            assert BOOK.cost(usage, int(at.timestamp()) * 10**9) == pytest.approx(float(expected.total_price)), model.id
+
+
 @pytest.mark.parametrize(
     ("provider", "model", "their_provider", "their_model"),
     [
@@ -85,6 +110,10 @@ def test_every_listed_model_costs_what_genai_prices_says(provider):
         ("openai", "anthropic/claude-sonnet-4-5", "anthropic", "claude-sonnet-4-5"),
         ("our-gateway", "gpt-4o", "openai", None),
         (None, "text-embedding-3-small", "openai", None),
+        (None, "ft:gpt-4o-mini-2024-07-18:acme::9xk2", "openai", None),
+        ("groq", "deepseek-r1-distill-llama-70b", "groq", None),
+        ("litellm", "groq/llama-3.3-70b-versatile", "groq", "llama-3.3-70b-versatile"),
+        ("openai", "accounts/fireworks/models/deepseek-v3p2", "fireworks", None),
     ],
 )
 def test_names_as_spans_have_them(provider, model, their_provider, their_model):
@@ -101,6 +130,14 @@ def test_names_as_spans_have_them(provider, model, their_provider, their_model):
         ("openai", "deepseek-r1:7b"),
         ("groq", "gpt-4o"),
         ("openai", "whisper-1"),
+        ("openai", "deepseek-r1-distill-qwen-7b"),
+        ("deepseek", "deepseek-r1-distill-qwen-7b"),
+        ("openai", "deepseek-ai/DeepSeek-R1"),
+        ("openai", "mistralai/Mistral-7B-Instruct-v0.3"),
+        ("openai", "openai/gpt-oss-120b"),
+        ("openai", "deepseek-r1-0528-gguf"),
+        ("azure.ai.openai", "gpt-4.1-2025-04-14.ft-5fd1918ee65d4cd38a5dcf6835066ed7"),
+        ("mistral_ai", "ft:mistral-small-latest:587a6b29:20260514:7e773925"),
     ],
 )
 def test_no_cost_is_made_up(provider, model):

@@ -29,7 +29,12 @@ Fact = Literal[
     "tool_description",
     "workflow_name",
     "first_chunk",  # seconds after the span's start
-    "cost",
+    "cost",  # as the emitter worked it out
+    "billed_cost",  # as the provider or a gateway charged it
+    "service_tier",  # that served the call
+    "requested_tier",
+    "endpoint",  # the URL or host that was called
+    "port",
 ]
 FactSource = str | Callable[[SpanContext], Json]  # a key, or a function
 KindRule = Callable[[SpanContext], str | None]
@@ -75,6 +80,7 @@ class Emitter:
     # Tokens
     counts: Callable[[SpanContext], Counts | None] | None = None
     usage_keys: tuple[str, ...] = ()  # further copies of the counts. Each goes if it holds no other figure
+    unit_keys: dict[str, str] = field(default_factory=dict)  # what else is billed: each key's unit in `genai-prices`
     responses: Callable[[SpanContext], list[Json]] | None = None  # provider responses that are in no place
     mark_exclusive: Callable[[SpanContext, Counts], None] | None = None  # while the counts are being read
     is_wrapper: Callable[[SpanContext], bool] | None = None  # it repeats the tokens of the calls inside it

@@ -1,23 +1,17 @@
-"""The data bundled with `genai-prices`, as float rates.
-
-Its `calc_price` takes longer than all the rest of a span and remembers every name that it is asked about, so only its
-matching and its date rules are used here.
-"""
+"""Finding a model in the data bundled with `genai-prices`."""
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from functools import lru_cache
 from typing import Final
 
 from genai_prices.data import providers
 from genai_prices.data_snapshot import find_provider_by_id
-from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices
+from genai_prices.types import Provider
 
-from spanform.ledger.prices.rates import Rates, Tariff
+from spanform.ledger.prices.tariff import Tariff
+from spanform.model import SELF_HOSTED
 
-_EPOCH: Final = datetime.fromtimestamp(0, UTC)
 # The conventions' provider names that the package does not recognise, or takes for another provider.
 _PROVIDER_IDS: Final = {
     "azure.ai.openai": "azure",
@@ -32,80 +26,61 @@ _PROVIDER_IDS: Final = {
 # These names stand for an API that others speak too, or for a cloud that resells at about the maker's price. Any other
 # provider that the data knows has prices of its own, and a model that is missing from them stays unpriced.
 _SERVE_OTHERS: Final = frozenset({"openai", "anthropic", "aws", "azure", "google"})
+_HOSTS: Final = ("cerebras", "cloudflare", "databricks", "fireworks")  # known by their models' names, yet not makers
 # A model on one's own hardware does not cost what its maker charges.
-_SELF_HOSTED: Final = frozenset({"ollama", "ollama_chat", "vllm", "hosted_vllm", "lm_studio", "lmstudio", "llama.cpp"})
-_OLLAMA_TAG: Final = re.compile(r":(latest|[\d.x]+[bm])\b")  # `deepseek-r1:7b`, behind an OpenAI client
-_TOKEN_PRICES: Final = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "output_reasoning_mtok")
+_SELF_HOSTED: Final = frozenset(
+    {SELF_HOSTED, "ollama", "ollama_chat", "vllm", "hosted_vllm", "lm_studio", "lmstudio", "llama.cpp", "llamafile"}
+)
+_LOCAL_BUILD: Final = re.compile(r":(latest|[\d.x]+[bm])\b|\b(gguf|awq|gptq|mlx|q\d_\w+)\b")  # `deepseek-r1:7b`
+# The data matches many names by how they begin, which would give these the price of the model that they came from.
+_DERIVED: Final = re.compile(r"distil|^ft:|[.:-]ft[:-]|fine-?tun|\blora\b")
+# Makers publish weights under their own name too. Those have their size in the name, or capitals.
+_WEIGHTS: Final = re.compile(r"[A-Z]|[-x]\d+(\.\d+)?b\b")
+_BEDROCK_PROFILE: Final = re.compile(r"(^|/)[a-z-]{2,6}\.[a-z0-9]+\.[a-z]")  # `global.anthropic.claude-…`
 
-_Tiers = list[tuple[int, Rates]]  # the rates above each number of input tokens, the highest first
 
-
-@lru_cache(2048)
-def find_tariff(provider: str, model: str) -> Tariff | None:
-    """Both names are in lower case, and the provider may be empty."""
-    for seller, name in _sellers(provider, model):
-        if found := seller.find_model(name, all_providers=providers):
-            return _tariff(found)
+def find_tariff(provider: str, model: str, requested: str, tier: str | None, speed: str | None) -> Tariff | None:
+    """The provider is in lower case. It may be empty, and so may the requested model."""
+    # On Bedrock the price depends on the inference profile, which only the request names.
+    is_profile = _BEDROCK_PROFILE.search(requested) and not _BEDROCK_PROFILE.search(model)
+    for spelled in (requested, model) if is_profile else (model,):
+        for seller, name in _sellers(provider, spelled):
+            found = seller.find_model(name, all_providers=providers)
+            if found and (not _DERIVED.search(name) or _DERIVED.search(found.id.lower())):
+                return Tariff(seller, found, tier, speed)
     return None
 
 
-def _sellers(provider: str, model: str) -> Iterator[tuple[Provider, str]]:
+def _sellers(provider: str, spelled: str) -> Iterator[tuple[Provider, str]]:
     """Whose price list may hold the model, and under which name, the best evidence first."""
+    model = spelled.lower()
     prefix, _, rest = model.partition("/")
     if provider in _SELF_HOSTED or (rest and prefix in _SELF_HOSTED):
         return
     bare = model.rpartition("/")[2]  # `models/gemini-…`, a gateway's `vendor/model`, the end of an ARN
-    if named := _provider(provider):
+    named, routed = _provider(provider), _provider(prefix) if rest else None
+    # `org/Model` names weights that anyone may serve, so only a provider that is known to serve them has their price.
+    is_repository = "/" not in rest and bool(rest) and prefix != "models" and bool(_WEIGHTS.search(spelled))
+    if named:
         yield named, model
-        if bare != model:
+        if bare != model and not (is_repository and named.id == "openai"):
             yield named, bare
         if named.id not in _SERVE_OTHERS:
             return
-    if _OLLAMA_TAG.search(model):
+    if _LOCAL_BUILD.search(model):
         return
-    if rest and (routed := _provider(prefix)):
+    if routed and (routed.id in _HOSTS or not routed.model_match or not is_repository):  # `groq/llama-3.3-70b`
         yield routed, rest
+    if is_repository:
+        return
     for name in dict.fromkeys((model, bare)):
         yield from ((maker, name) for maker in providers if maker.model_match and maker.model_match.is_match(name))
     if "." in bare and (bedrock := _provider("aws")):  # `us.anthropic.claude-…`
         yield bedrock, bare
-    if bare.startswith("text-embedding-") and (openai := _provider("openai")):
+    if bare.startswith(("text-embedding-", "ft:gpt-")) and (openai := _provider("openai")):
         yield openai, bare
 
 
 @lru_cache(256)
 def _provider(name: str) -> Provider | None:
     return find_provider_by_id(providers, _PROVIDER_IDS.get(name, name))
-
-
-def _tariff(model: ModelInfo) -> Tariff:
-    periods = [model.prices] if isinstance(model.prices, ModelPrice) else [period.prices for period in model.prices]
-    tiers = {id(prices): _tiers(prices) for prices in periods}
-
-    def rates_for(unix_nanos: int, input_tokens: int) -> Rates | None:
-        prices = model.get_prices(_EPOCH + timedelta(0, unix_nanos // 10**9)) if len(periods) > 1 else periods[0]
-        for start, rates in tiers[id(prices)]:
-            if input_tokens > start:
-                return rates
-        return None
-
-    return rates_for
-
-
-def _tiers(prices: ModelPrice) -> _Tiers:
-    listed = {key: price for key, price in vars(prices).items() if price is not None}
-    used = [listed.get(key) for key in (*_TOKEN_PRICES, "requests_kcount")]
-    if listed and all(price is None for price in used):
-        return []  # sold by the second or the page: unknown, not free
-    starts = {-1} | {tier.start for price in used if isinstance(price, TieredPrices) for tier in price.tiers}
-    tiers = []
-    for start in sorted(starts, reverse=True):
-        *per_million, per_thousand_requests = (_above(start, price) for price in used)
-        tiers.append((start, Rates.of(*per_million)._replace(request=1000 * (per_thousand_requests or 0))))
-    return tiers
-
-
-def _above(input_tokens: int, price: Decimal | TieredPrices | None) -> float | None:
-    if isinstance(price, TieredPrices):
-        price = next((tier.price for tier in reversed(price.tiers) if tier.start <= input_tokens), price.base)
-    return None if price is None else float(price)
