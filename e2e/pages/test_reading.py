@@ -19,7 +19,7 @@ def test_results_are_shown_exactly(new_page, awkward):
 
 def test_numbers_in_arguments_and_results_keep_their_digits(new_page, saved):
     run = tool_run("a", "pay", {}, '{"paid": 10.50}') | {"gen_ai.tool.call.arguments": '{"rate": 1.10}'}
-    page = new_page(saved(span(1, run | {"spanform.source": "otel"})))
+    page = new_page(saved(span(1, run)))
     assert shown_text(page.locator(".card dd")) == ["1.10", "10.50"]
 
 

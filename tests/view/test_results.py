@@ -19,7 +19,7 @@ def results(*spans):
 
 
 def asking(number, *calls, history=(GO,), **place):
-    return span(number, chat(list(history), say("assistant", *calls)) | {"spanform.source": "otel"}, **place)
+    return span(number, chat(list(history), say("assistant", *calls)), **place)
 
 
 def running(number, call_id, name, output, arguments=None, **place):
@@ -33,6 +33,7 @@ def running(number, call_id, name, output, arguments=None, **place):
         (1, 3, ["Flight SK123, 99 EUR", "Hotel Bristol, 180 EUR"]),
         (1, 11, ["page body"]),
         (1, 14, ["deleted", "a.txt b.txt"]),
+        (2, 1, ["rolled 2", "rolled 5"]),
         (2, 3, ["r1", "r2"]),
     ],
 )

@@ -1,3 +1,4 @@
+from spanform.view import exact
 from spanform.view.parts import Aside, CallPart, Media, Structured, pieces
 from tests.support.view import PIXEL, awkward, call, chat, result, say, span, traces
 
@@ -52,15 +53,24 @@ def test_a_tool_that_the_provider_ran_has_its_result_within_the_answer():
     answer = say(
         "assistant",
         {"type": "compaction", "content": "So far: nothing"},
-        {"type": "server_tool_call", "id": "s", "name": "web_search", "server_tool_call": {"type": "web", "q": "a"}},
+        call("s", "web_search", q="a") | {"provider_executed": True},
         {"type": "server_tool_call_response", "id": "s", "server_tool_call_response": {"type": "web", "hits": 3}},
         "Found it",
     )
-    forwarded = chat([say("user", "Look")], answer) | {"spanform.source": "otel"}
+    forwarded = chat([say("user", "Look")], answer)
     summary, searching, text = transcript_of(forwarded).turns[-1].parts
     assert (summary, text) == (Aside("Compaction", "So far: nothing"), "Found it")
     assert isinstance(searching, CallPart)
     assert (searching.by_provider, searching.arguments["q"], searching.result.value["hits"]) == (True, "a", 3)
+
+
+def test_arguments_and_results_get_back_the_digits_and_the_layout_that_they_came_with():
+    asking = say("assistant", call("a", "pay") | {"arguments": '{"rate": 1.10}'}, *(call(n, "cat") for n in "bcd"))
+    file = '{\n\t"name": "shop"\n}\n'
+    given = {"a": '{"paid": 10.50}', "b": file, "c": "[2.50]", "d": "[2.500]"}
+    calls = transcript_of(chat([asking, *map(result, given, given.values())])).turns[0].calls
+    assert exact.compact(calls[0].arguments) == '{"rate":1.10}'
+    assert [exact.as_text(each.result.value) for each in calls] == ['{"paid":10.50}', file, "[2.5]", "[2.5]"]
 
 
 def test_media_survives_being_forwarded_and_read_back():

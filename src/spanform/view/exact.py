@@ -4,16 +4,10 @@ import json
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject, decode
+from spanform.lossless import ExactNumber
 
 _ONE_LINE: Final = 48  # characters
 _scalar: Final = json.JSONEncoder(ensure_ascii=False).encode
-
-
-class Digits(float):
-    """A number that remembers its spelling."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
 
 
 def parse(value: Json) -> Json:
@@ -21,7 +15,7 @@ def parse(value: Json) -> Json:
     if not isinstance(value, str) or not isinstance(decode(value), dict | list):
         return value
     try:
-        return json.loads(value, parse_float=Digits, parse_constant=Digits, object_pairs_hook=_without_repeats)
+        return json.loads(value, parse_float=_number, parse_constant=_number, object_pairs_hook=_without_repeats)
     except ValueError:
         return value
 
@@ -41,6 +35,12 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else compact(value)
 
 
+def _number(digits: str) -> ExactNumber:
+    number = ExactNumber(digits)
+    number.digits = digits
+    return number
+
+
 def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
     fields = dict(pairs)
     if len(fields) < len(pairs):
@@ -50,7 +50,7 @@ def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
 
 def _write(value: Json, margin: str, step: str, colon: str, comma: str) -> str:
     if not value or not isinstance(value, dict | list):
-        return value.text if isinstance(value, Digits) else _scalar(value)
+        return value.digits if isinstance(value, ExactNumber) else _scalar(value)
     inner = margin + step
     if isinstance(value, list):
         opening, closing, items = "[", "]", [_write(item, inner, step, colon, comma) for item in value]

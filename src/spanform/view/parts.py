@@ -96,12 +96,13 @@ def read_part(part: Json) -> tuple[ShownPart, JsonObject]:
             said = rest.pop("content", None) or rest.pop("value", None)
             return Aside(kind.capitalize(), exact.as_text(said) if said else None), rest
         case "tool_call" | "server_tool_call":
-            call = CallPart(_word(rest, "id"), _word(rest, "name"), rest.pop(kind if kind in rest else "arguments", {}))
+            arguments = _unwrapped(rest.pop(kind), "input") if kind in rest else rest.pop("arguments", {})
+            call = CallPart(_word(rest, "id"), _word(rest, "name"), arguments)
             call.by_provider = rest.pop("provider_executed", kind == "server_tool_call") is True
             call.invalid = rest.pop("invalid", None) is True
             return call, rest
         case "tool_call_response" | "server_tool_call_response":
-            value = rest.pop(kind if kind in rest else "response", None)
+            value = _unwrapped(rest.pop(kind), "content") if kind in rest else rest.pop("response", None)
             return CallResult(value, _word(rest, "id"), _word(rest, "name"), rest.pop("is_error", 0) is True, rest), {}
         case "blob" | "uri" | "file" if media := _media(rest):
             return media, rest
@@ -135,6 +136,11 @@ def _content_item(item: Json) -> Piece | None:
         case {"type": "blob" | "uri" | "file", "modality": _, **rest} if len(rest) <= 2:
             return _media(dict(item))
     return None
+
+
+def _unwrapped(details: Json, name: str) -> Json:
+    """The conventions want an object with a `type` for a tool that the provider ran, which only repeats its name."""
+    return details[name] if isinstance(details, dict) and details.keys() == {"type", name} else details
 
 
 def _media(fields: JsonObject) -> Media | None:

@@ -106,7 +106,7 @@ def _runs(spans: Iterable[SpanView], branches: Branches) -> list[_Mention]:
         arguments = forwarded.get("gen_ai.tool.call.arguments")
         call = CallPart(span.text("gen_ai.tool.call.id"), span.text("gen_ai.tool.name"), exact.parse(arguments))
         if "gen_ai.tool.call.result" in forwarded:
-            call.result = CallResult(forwarded["gen_ai.tool.call.result"], is_error=error is not None)
+            call.result = CallResult(span.spellings.as_sent(forwarded["gen_ai.tool.call.result"]), is_error=bool(error))
         if error:
             call.failed_runs.append(FailedRun(span.id, error.summary))
         run = _Mention(span, call, None if arguments is None else _canonical(call.arguments))

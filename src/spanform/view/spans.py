@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, NamedTuple
 
-from spanform.genai_span import SIDES, GenAiSpan
+from spanform.genai_span import MODEL_CALLS, SIDES, GenAiSpan
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.ledger.entries import Entry
 from spanform.ledger.spend import Spend
 from spanform.policy import WARNINGS
 from spanform.reading.warnings import EXPLANATIONS
+from spanform.view.spelling import Spellings
 
 _PARAMETER: Final = "gen_ai.request."
 
@@ -63,8 +64,13 @@ class SpanView:
     def values(self) -> dict[str, Json]:
         """The input and output, to show when they are not a chat."""
         contents = {side: self.reading.content(side) for side in SIDES} if self.reading else {}
-        shown = {side: each.value if each.form == "value" else each.raw for side, each in contents.items() if each}
+        shown = {side: each.raw if each.value is None else each.value for side, each in contents.items() if each}
         return {side: value for side, value in shown.items() if value is not None}
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        holders = [self.before.attributes, *(event.attributes for event in (*self.before.events, *self.joined_logs))]
+        return Spellings(value for attributes in holders for value in attributes.values())
 
     @property
     def duration(self) -> int:
@@ -77,7 +83,7 @@ class SpanView:
     @property
     def model_beside_name(self) -> str:
         """The model, if the span is a call to it and its name does not say so already."""
-        is_call = self.spend or self.kind in ("generation", "embedding")
+        is_call = self.spend or self.kind in MODEL_CALLS
         return self.model if is_call and self.model not in self.name else ""
 
     @cached_property

@@ -16,7 +16,7 @@ from spanform.view.terminal_totals import figures, local_time, new_table, print_
 from spanform.view.text import count, duration, excerpt
 from spanform.view.traces import Trace
 
-_KIND_STYLES: Final = {"generation": "blue", "embedding": "blue", "agent": "cyan", "tool": "yellow"}
+_KIND_STYLES: Final = {"generation": "blue", "embedding": "blue", "reranker": "blue", "agent": "cyan", "tool": "yellow"}
 _FATE_STYLES: Final = {"removed": "red", "written": "green", "kept": "dim"}
 _BAR_WIDTH: Final = 14
 _MAX_INDENT: Final = 12
@@ -65,7 +65,7 @@ def _tree(trace: Trace, *, with_bars: bool) -> Table:
         name.append(safe(f" {excerpt(span.model_beside_name)}".rstrip(), "dim"))
         if error := trace.failures.get(span):
             name.append(" error", "bold red").append(
-                safe(f" {excerpt(error.summary, 60)}" if error.message else "", "red")
+                safe(f" {excerpt(error.summary, 48)}" if error.message else "", "red")
             )
         used = [Text(span.repeats or "", "dim"), "", ""] if span.spend is None else figures(span.spend)
         cells = [Text(str(number), "dim"), name, *used, duration(span.duration)]

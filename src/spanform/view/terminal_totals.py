@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Final
 
 from rich.console import Console
@@ -90,7 +91,7 @@ def _listing(title: str, traces: Sequence[Trace]) -> Table:
     return table
 
 
-def _chart(periods: dict[str, Spend]) -> Table:
+def _chart(periods: dict[datetime, Spend]) -> Table:
     """Of the cost, or of the tokens if nothing has a price."""
     by_cost = any(spend.cost for spend in periods.values())
     sizes = [spend.cost if by_cost else spend.tokens for spend in periods.values()]
@@ -98,5 +99,5 @@ def _chart(periods: dict[str, Spend]) -> Table:
     for (start, spend), size in zip(periods.items(), sizes, strict=True):
         figure = cost_text(spend) if by_cost else token_text(spend, spend.tokens)
         bar = Text("▇" * round(_BAR_WIDTH * size / (max(sizes) or 1)), "blue", no_wrap=True)
-        table.add_row(start, f"{spend.calls:,}", figure, bar)
+        table.add_row(f"{start:%Y-%m-%d %H:%M}", f"{spend.calls:,}", figure, bar)
     return table

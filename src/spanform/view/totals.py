@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import asdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Final, TypeVar
 
 from spanform.jsontext import JsonObject
@@ -11,8 +11,9 @@ from spanform.ledger.spend import Spend, total
 from spanform.view.spans import SpanView
 from spanform.view.traces import Trace
 
-_PERIODS: Final = ("%Y-%m-%d %H:%M", "%Y-%m-%d %H:00", "%Y-%m-%d", "%Y-%m", "%Y")
-_MOST_PERIODS: Final = 31
+_PERIODS: Final = [timedelta(minutes=each) for each in (1, 5, 15, 60, 180, 360, 1440, 7 * 1440)]
+_MOST_PERIODS: Final = 32
+_A_MONDAY: Final = datetime(1970, 1, 5)
 
 _Group = TypeVar("_Group", bound=Hashable)
 
@@ -32,16 +33,19 @@ def spend_by(traces: Iterable[Trace], dimension: str) -> dict[str, Spend]:
     return dict(sorted(totals.items(), key=lambda entry: (-entry[1].cost, -entry[1].tokens)))
 
 
-def spend_over_time(traces: Iterable[Trace]) -> dict[str, Spend]:
-    """By the shortest period of local time that gives few enough rows, oldest first."""
-    by_second = sorted(_added_up(traces, lambda span: span.start // 10**9).items())
-    for period in _PERIODS:
-        periods = defaultdict(list)
-        for second, spend in by_second:
-            periods[datetime.fromtimestamp(second).strftime(period)].append(spend)
-        if len(periods) <= _MOST_PERIODS:
-            break
-    return {start: total(spends) for start, spends in periods.items()}
+def spend_over_time(traces: Iterable[Trace]) -> dict[datetime, Spend]:
+    """By the local time at which each period begins, in the shortest periods that are few enough."""
+    by_time = _added_up(traces, lambda span: datetime.fromtimestamp(span.start // 10**9))
+    if not by_time:
+        return {}
+    length = max(by_time) - min(by_time)
+    weeks = _PERIODS[-1] * (length // _PERIODS[-1] // _MOST_PERIODS + 1)
+    period = next((each for each in _PERIODS if length / each < _MOST_PERIODS), weeks)
+    first = min(by_time) - (min(by_time) - _A_MONDAY) % period
+    periods = [Spend() for _ in range((max(by_time) - first) // period + 1)]
+    for time, spend in by_time.items():
+        periods[(time - first) // period].add(spend)
+    return {first + number * period: spend for number, spend in enumerate(periods)}
 
 
 def spend_entries(trace: Trace) -> list[JsonObject]:

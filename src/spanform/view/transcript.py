@@ -47,10 +47,12 @@ class Transcript:
         self._span = span
         sides = {side: self._forwarded(f"gen_ai.{side}.messages") for side in ("input", "output")}
         self._messages = {side: _messages(value) for side, value in sides.items()}
-        self.turns = _read_turns(self._messages)
+        self.turns = _read_turns(self._messages, span)
         # A side that is no conversation, such as an agent's state or a request that was cut off.
         values = {side: value for side, value in sides.items() if value} | span.values
-        self.values = {side: value for side, value in values.items() if not self._messages.get(side)}
+        self.values = {
+            side: span.spellings.as_sent(value) for side, value in values.items() if not self._messages[side]
+        }
 
     @property
     def output_calls(self) -> list[CallPart]:
@@ -99,14 +101,14 @@ def _messages(value: Json) -> list[JsonObject]:
     return listed if all(isinstance(each, dict) and isinstance(each.get("parts"), list) for each in listed) else []
 
 
-def _read_turns(sides: dict[str, list[JsonObject]]) -> list[Turn]:
+def _read_turns(sides: dict[str, list[JsonObject]], span: SpanView) -> list[Turn]:
     """A result whose call is not in the conversation stays a part of its own."""
     turns = []
     unanswered = _Unanswered()
     numbered = 0
     for side, messages in sides.items():
         for message in messages:
-            turn = _turn(message, is_output=side == "output")
+            turn = _turn(message, span, is_output=side == "output")
             if turn.role == "user" and turn.content:
                 unanswered.pass_over()
             for call in turn.calls:
@@ -119,13 +121,17 @@ def _read_turns(sides: dict[str, list[JsonObject]]) -> list[Turn]:
     return turns
 
 
-def _turn(message: JsonObject, *, is_output: bool) -> Turn:
+def _turn(message: JsonObject, span: SpanView, *, is_output: bool) -> Turn:
     fields = dict(message)
     role = exact.as_text(fields.pop("role", "assistant" if is_output else "user"))
     turn = Turn(role, exact.as_text(fields.pop("name", None) or role), is_output, fields=fields)
     for position, sent in enumerate(fields.pop("parts")):
         part, unshown = read_part(sent)
         turn.parts.append(part)
+        if isinstance(part, CallPart):
+            part.arguments = span.spellings.with_digits(part.arguments)
+        elif isinstance(part, CallResult):
+            part.value = span.spellings.as_sent(part.value)
         if unshown.pop("refusal", None) is True:
             turn.remarks.append("refusal")
         if unshown:
