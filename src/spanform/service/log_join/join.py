@@ -139,6 +139,8 @@ class LogJoin(Collector):
 
     def settle(self, tenant: bytes, tally: Tally) -> None:
         """Count an acknowledged request, and let its records go first when room is needed."""
+        if not (tally.joined or tally.lacking):
+            return
         for origin in tally.joined:
             self._store.mark_joined((tenant, origin.key))
         self._learn(tenant, tally.joined)  # a span's scope need not be that of its records
