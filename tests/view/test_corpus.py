@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 
 from spanform.policy import Policy, Redaction
+from spanform.policy.settings import Sampling
 from spanform.reading.logs import content_records
 from spanform.view.page import saved_page
 from spanform.view.terminal import print_traces
@@ -43,6 +44,12 @@ def test_neither_view_shows_what_redaction_hides(capture):
     shown = read(capture, REDACTING)
     assert shown
     assert not leaks(both_views(shown))
+
+
+@pytest.mark.parametrize("policy", [Policy(no_content=True), Policy(sampling=Sampling(0, "session"))])
+@pytest.mark.parametrize("name", ["otel-openai", "langgraph-openinference-openai", "strands-bedrock"])
+def test_nor_content_that_the_policy_removes(name, policy):
+    assert not leaks(both_views(read(CORPUS / "captures" / f"{name}.weather.jsonl", policy)))
 
 
 @pytest.mark.parametrize("name", ODD_SPANS)

@@ -7,6 +7,7 @@ from spanform.otlp.values import attributes, plain
 from spanform.outcomes import outcomes
 from spanform.pipeline import NormalizedRequest
 from spanform.policy import Policy, apply_policy
+from spanform.policy.sampling import is_sampled_out
 from spanform.reading.logs import JoinedLogs
 from spanform.view.spans import Recorded, RecordedEvent, SpanView
 
@@ -30,7 +31,7 @@ def span_views(request: NormalizedRequest, logs: JoinedLogs, policy: Policy) -> 
             reading=reading,
             entry=entry,
             failure=failure,
-            joined_logs=records.get(span.trace_id + span.span_id, ()),
+            joined_logs=() if is_sampled_out(span) else records.get(span.trace_id + span.span_id, ()),
         )
         for received, span, reading, entry, failure in outcomes(request, policy)
     ]
