@@ -10,6 +10,7 @@ from spanform.otlp.span import Span
 SIDES: Final[tuple[Side, Side]] = ("input", "output")
 RETRIEVALS: Final = ("retriever", "reranker")  # they have a query and documents
 MODEL_CALLS: Final = ("generation", "embedding", "reranker")  # the kinds of span that a provider bills
+UNMASKED: Final = "unmasked copy"  # the rule in `Consumed` for what goes even if originals are kept
 
 # Whose tokens a span's are: its own, those of the calls inside it, or those of another span for the same call.
 # Those of an operation that runs no model are nobody's.

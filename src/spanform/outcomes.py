@@ -13,6 +13,7 @@ from spanform.pipeline import NormalizedRequest
 from spanform.policy import Policy
 from spanform.policy.readings import ReadingRules
 from spanform.policy.sampling import is_sampled_out
+from spanform.reading.masks import without_unmasked_copies
 from spanform.write.span import Style
 
 
@@ -42,7 +43,9 @@ def outcomes(request: NormalizedRequest, policy: Policy) -> Iterator[Outcome]:
         # Before it was normalized, a span may not have shown the session by which it was sampled out.
         if received is None or (is_sampled_out(forwarded) and not is_sampled_out(received)):
             received = Span(forwarded.name, {}, forwarded.scope)
-        if (found := entered.get(selected.position)) is None:
+        if found := entered.get(selected.position):
+            received = without_unmasked_copies(received, found.reading.consumed)
+        if found is None:
             yield Outcome(received, forwarded, None, None, failures.get(selected.position))
         elif rules is None:
             yield Outcome(received, forwarded, found.reading, found.entry, None)

@@ -31,7 +31,7 @@ def restricted(span, policy, **options):
 
 
 @pytest.mark.parametrize(
-    "policy", [REDACTED, NONE, Policy(("*",), REDACTED.redaction), Policy(("*",), no_content=True)]
+    "policy", [REDACTED, NONE, Policy(keep=("*",), redaction=REDACTED.redaction), Policy(keep=("*",), no_content=True)]
 )
 @pytest.mark.parametrize("case", ODD_SPANS)
 def test_nothing_bypasses_the_policy(case, policy):

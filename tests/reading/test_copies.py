@@ -270,7 +270,7 @@ class TestMasks:
         masked = [self.MASKED, {"role": "assistant", "tool_calls": [{"function": CALL["function"]}]}]
         span = forward(CHAT | {"langfuse.observation.input": json.dumps(masked), "input.value": json.dumps([copy])})
         assert "Secret" not in span["gen_ai.input.messages"]
-        assert "Secret" in span["input.value"]
+        assert "input.value" not in span.others()
 
     def test_a_copy_with_the_same_mask_goes(self):
         assert both({"messages": [self.MASKED]}, [self.MASKED]).others() == ["openinference.span.kind"]

@@ -119,10 +119,11 @@ class RequestRules:
         if span_class == "ordinary" and span.trace_id in self._genai_traces:
             span_class = "near_genai"
         is_sampled_out = self._sampler is not None and not self._sampler.keeps_span(span)
-        if is_sampled_out:
-            rules.warnings.add(SAMPLED_OUT)
+        before = span.SerializeToString() if is_sampled_out else None
         withhold = span.trace_id + span.span_id in self._unread
         restrict_span(span, rules, span_class, self._policy.no_content or is_sampled_out, withhold)
+        if is_sampled_out and (span_class == "genai" or span.SerializeToString() != before):
+            rules.warnings.add(SAMPLED_OUT)
         if self._policy.genai_only and not scope.is_genai(span):  # a second pass must not take it for another span
             rules.warnings.add(REMOVED)
         rules.write_warnings(span.attributes)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Final
 
-from spanform.dialects.core.copies import absorb, adopt_fuller, is_masked
+from spanform.dialects.core.copies import absorb, adopt_fuller, is_masked, is_text_masked
 from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.sides import Conversation, read_side
 from spanform.emitters.core.context import SpanContext
@@ -101,6 +101,9 @@ def merge_copies(
                 agreeing.append(rival)
             else:
                 merged.differs |= rival.conversation.is_chat
+                if is_masked(winner.conversation):  # this copy will go, but its settings were never masked
+                    merged.tools.append(rival.tools)
+                    merged.extra |= {k: v for k, v in rival.conversation.rest.items() if _is_setting(k, v)}
     for read in agreeing:
         merged.tools.append(read.tools)
         if read.conversation.lossy:
@@ -113,6 +116,10 @@ def merge_copies(
         if of in merged.absorbed:
             merged.absorbed.append(repeat)
     return merged
+
+
+def _is_setting(field: str, value: Json) -> bool:
+    return field == "model" or isinstance(value, int | float)
 
 
 def _same_value(copy: Copy, rivals: list[ReadCopy]) -> Copy | None:
@@ -135,6 +142,9 @@ def _unreadable(context: SpanContext, copy: Copy) -> str | None:
 def _winner(rivals: list[ReadCopy]) -> ReadCopy | None:
     if len(rivals) <= 1:
         return rivals[0] if rivals else None
+    for rival in rivals[1:]:
+        if rival.copy.kind == "messages" and is_text_masked(rival.conversation):
+            return rivals[0] if is_text_masked(rivals[0].conversation) and rivals[0].copy.kind == "messages" else rival
     if rivals[0].conversation.messages and rivals[0].copy.kind not in ("opaque", "instructions"):
         return rivals[0]
     speaking = [rival for rival in rivals if rival.conversation.messages and rival.copy.kind != "instructions"]

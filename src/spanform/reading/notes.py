@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from spanform.genai_span import Consumed
+from spanform.genai_span import UNMASKED, Consumed
 
 
 class Notes:
@@ -12,6 +12,7 @@ class Notes:
         self._events: dict[int, str] = {}
         self._kept_keys: list[str] = []
         self._kept_events: list[int] = []
+        self._hidden: list[tuple[list[str], list[int]]] = []
 
     def warn(self, code: str) -> None:
         if code not in self.warnings:
@@ -29,9 +30,15 @@ class Notes:
         self._kept_keys += keys
         self._kept_events += events
 
+    def hide(self, keys: list[str], events: list[int]) -> None:
+        """These show what the emitter masked elsewhere, so they go whichever rule keeps them."""
+        self._hidden.append((keys, events))
+
     def consumed(self) -> Consumed:
         for key in self._kept_keys:
             self._keys.pop(key, None)
         for position in self._kept_events:
             self._events.pop(position, None)
+        for keys, events in self._hidden:
+            self.consume(UNMASKED, keys, events)
         return Consumed(self._keys, self._events)

@@ -9,6 +9,7 @@ from spanform.jsontext import JsonObject
 from spanform.model import Message, Side, Text
 from spanform.reading.chain import MergedCopies, content_of, find_copies, merge_copies
 from spanform.reading.earlier.copies import as_written
+from spanform.reading.masks import hide_unmasked_copies
 from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
 from spanform.reading.retrieval import embedded_texts, read_retrieval_value
@@ -52,6 +53,8 @@ def open_side(context: SpanContext, profile: Profile, side: Side, notes: Notes) 
         merged = merge_copies(context, profile, spoken, side, notes)
         if merged and _is_conversation(merged, context.kind, notes):
             opened.chat = merged
+            if len(merged.absorbed) < len(copies) or f"{side}.truncated_json" in notes.warnings:
+                hide_unmasked_copies(context, profile, merged, side, notes)
         elif merged:
             opened.state = merged.winner
         return opened

@@ -6,6 +6,7 @@ _PER_SIDE: Final = {
     "truncated_json": "The {}'s JSON is cut short, probably by a length limit. It stays where it was.",
     "unreadable": "Some of the {} could not be read as messages. It stays where it was.",
     "logs_missing": "The {} was expected in log records, which did not come in time. Are logs and content capture on?",
+    "unmasked_copy_removed": "The emitter masked the {}, so a copy that it had not masked was removed.",
     "copy_differs": "Another copy of the {} says something different. It stays where it was.",
 }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Final, NamedTuple
 
 from spanform import names
-from spanform.genai_span import SIDES, GenAiSpan
+from spanform.genai_span import SIDES, UNMASKED, GenAiSpan
 from spanform.jsontext import JsonObject
 from spanform.ledger.entries import Entry
 from spanform.otlp.encoding import encode_attribute
@@ -79,8 +79,11 @@ class SpanWriter:
         if not keep:
             return standard.written, standard.removed.union(keys), list(events)
         named = reading.span.events
-        removed = standard.removed.union(key for key in keys if not matches(key, keep))
-        return standard.written, removed, [position for position in events if not matches(named[position].name, keep)]
+        removed = standard.removed.union(
+            key for key, rule in keys.items() if rule == UNMASKED or not matches(key, keep)
+        )
+        gone = [at for at, rule in events.items() if rule == UNMASKED or not matches(named[at].name, keep)]
+        return standard.written, removed, gone
 
     def _converted(
         self, written: JsonObject, removed: set[str], conventions: tuple[names.Convention, ...], style: Style

@@ -1,6 +1,8 @@
 """Deciding whether a losing copy says anything that the winner does not, and taking over what it alone knew."""
 
+import re
 from collections import deque
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Final
 
@@ -9,7 +11,8 @@ from spanform.dialects.core.sides import Conversation
 from spanform.jsontext import Json, dumps, to_text
 from spanform.model import File, FinishReason, Message, Part, Reasoning, Text, ToolCall, ToolResult
 
-_MASK: Final = "__REDACTED__"
+MASK: Final = "__REDACTED__"
+_WHOLE_MASK: Final = re.compile(rf"{MASK}|<REDACTED>|redacted-by-\w+")
 
 _Place = tuple[Message, Part]
 _Key = tuple[str, str | bytes]
@@ -17,12 +20,19 @@ _Key = tuple[str, str | bytes]
 
 def is_masked(conversation: Conversation) -> bool:
     """Whether the emitter hid some of it. What it hid is never filled back in from another copy."""
+    return any(MASK in text or _WHOLE_MASK.fullmatch(text) for _, text in _text_payloads(conversation))
+
+
+def is_text_masked(conversation: Conversation) -> bool:
+    """Whether it hid what was said, and not just a file that was too large."""
+    return any(_WHOLE_MASK.fullmatch(text) and not isinstance(part, File) for part, text in _text_payloads(conversation))
+
+
+def _text_payloads(conversation: Conversation) -> Iterator[tuple[Part, str]]:
     for message in conversation.messages:
         for part in message.parts:
-            payload = _payload(part)
-            if isinstance(payload, str) and _MASK in payload:
-                return True
-    return False
+            if isinstance(payload := _payload(part), str):
+                yield part, payload
 
 
 def more_specific(known: FinishReason | None, other: FinishReason | None) -> FinishReason | None:
