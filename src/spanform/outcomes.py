@@ -48,7 +48,7 @@ def outcomes(request: NormalizedRequest, policy: Policy) -> Iterator[Outcome]:
         if found is None:
             yield Outcome(received, forwarded, None, None, failures.get(selected.position))
         elif rules is None:
-            yield Outcome(received, forwarded, found.reading, found.entry, None)
+            yield Outcome(received, forwarded, _shown(found.reading), found.entry, None)
         else:
             allowed = rules.restrict(found.reading, found.entry, received, written.wire.read(selected), forwarded)
             yield Outcome(received, forwarded, *allowed, None)
@@ -57,8 +57,12 @@ def outcomes(request: NormalizedRequest, policy: Policy) -> Iterator[Outcome]:
 def allowed_readings(request: NormalizedRequest, policy: Policy) -> list[tuple[GenAiSpan, Entry]]:
     """The same for the GenAI spans alone."""
     if not policy.restricts_content:
-        return [(span.reading, span.entry) for span in request.spans]
+        return [(_shown(span.reading), span.entry) for span in request.spans]
     return [(each.reading, each.entry) for each in outcomes(request, policy) if each.reading and each.entry]
+
+
+def _shown(reading: GenAiSpan) -> GenAiSpan:
+    return reading._replace(span=without_unmasked_copies(reading.span, reading.consumed))
 
 
 class _Spans:
