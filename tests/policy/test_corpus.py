@@ -42,14 +42,16 @@ def scenario_texts():
 SCENARIO_TEXTS = scenario_texts()
 
 
-def export(capture, settings):
+def export(capture, settings=None, policies=POLICIES):
     """For each policy's name, the signals and payloads that its exporter gets."""
     logs, exported = defaultdict(list), defaultdict(list)
     for signal, request in marked_requests(capture):
-        processed = process(signal, request.SerializeToString(), settings, list(POLICIES.values()), logs)
+        processed = process(
+            signal, request.SerializeToString(), settings or CoreSettings(), list(policies.values()), logs
+        )
         for found in processed.content_records:
             logs[found.origin.key].append(found.record)
-        for name, output in zip(POLICIES, processed.outputs, strict=True):
+        for name, output in zip(policies, processed.outputs, strict=True):
             exported[name].append((signal, output.payload))
     return exported
 

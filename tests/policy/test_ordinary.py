@@ -177,7 +177,7 @@ SPANS = st.builds(
 )
 POLICIES = [
     *(NONE, EVERYTHING, Policy(redaction=Redaction(tuple(DETECTORS))), Policy(limits=Limits(128, 512))),
-    Policy(sampling=Sampling(0)),
+    *(Policy(sampling=Sampling(0)), Policy(no_content=True, redaction=EVERYTHING.redaction)),
 ]
 
 

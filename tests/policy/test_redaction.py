@@ -149,6 +149,7 @@ def test_rules_spare_structure_ids_counts_media_and_signatures():
     ]
     assert_valid_messages([message])
     assert rules.value(metadata) == metadata
+    assert redactor(keys=("input",)).value(metadata) == metadata
     assert rules.attribute("gen_ai.usage.input_tokens", 1213) == 1213
     assert rules.attribute("mlflow.chat.tokenUsage", '{"input": 1213}') == '{"input": 1213}'
     assert rules.attribute("gen_ai.response.id", "4111111111111111") == "4111111111111111"

@@ -118,6 +118,11 @@ EMITTER: Final[Emitter] = Emitter(
     "langfuse",
     keys=("langfuse.observation.*", "langfuse.trace.metadata.*"),
     places=(OBSERVATION,),
+    identifier_keys=tuple(
+        f"langfuse.observation.{name}"
+        for name in ("type", "model.name", "completion_start_time", "metadata.scope", "metadata.framework")
+    ),
+    name_keys=("langfuse.trace.name", "langfuse.environment", "langfuse.release", "langfuse.observation.prompt.name"),
     other_content=("langfuse.trace.input", "langfuse.trace.output"),
     repair=_repair,
     kinds=(kind,),

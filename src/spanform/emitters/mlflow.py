@@ -128,4 +128,5 @@ EMITTER: Final[Emitter] = Emitter(
     parameters=lambda context: [context.object(_PARAMETERS)],
     counts=_counts,
     kind_keys=("mlflow.spanType",),
+    identifier_keys=("mlflow.llm.model", "mlflow.llm.provider", "mlflow.message.format"),
 )

@@ -136,6 +136,10 @@ EMITTER: Final[Emitter] = Emitter(
     parameters=_parameters,
     mark_exclusive=_mark_exclusive,
     kind_keys=("openinference.span.kind",),
-    identifier_keys=("llm.token_count.*", "llm.model_name", "tool.name"),
+    identifier_keys=(
+        *("llm.token_count.*", "llm.cost.*", "llm.provider", "llm.system", "tool.name", "tool.id"),
+        *("llm.model_name", "embedding.model_name", "reranker.model_name", "input.mime_type", "output.mime_type"),
+        *("*.message.role", "*.message.finish_reason", "*.message_content.type", "*.tool_call.function.name"),
+    ),
     name_keys=("agent.name", "graph.node.name"),
 )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Final
 
 from spanform.emitters.precedence import EMITTERS
-from spanform.jsontext import Json
+from spanform.jsontext import Json, dumps
 from spanform.policy.key_meanings import by_key, meaning_of
 from spanform.policy.trees import parse
 
@@ -31,6 +31,7 @@ is_identifier: Final = _keys(
     "spanform.source spanform.warnings spanform.duplicate_of spanform.tool_calls spanform.content_draw",
     "gen_ai.operation.name gen_ai.provider.name gen_ai.system gen_ai.request.model gen_ai.response.model",
     "gen_ai.response.id gen_ai.response.finish_reasons gen_ai.tool.name gen_ai.tool.type gen_ai.tool.call.id",
+    "spanform.conventions spanform.kind spanform.input.from spanform.output.from",
     "spanform.cost_source spanform.billing",
     "gen_ai.usage.* gen_ai.aggregated_usage.* gen_ai.cost.* event.name",
     *(glob for emitter in EMITTERS for glob in (*emitter.identifier_keys, *emitter.kind_keys)),
@@ -70,10 +71,12 @@ _sounds_operational: Final = _keys(
 )
 _is_url: Final = _keys("url.full http.url")
 _is_prompt_setting: Final = _keys("*stop_sequences *stopSequences *.stop gen_ai.prompt.variable.*")
+holds_parameters: Final = _keys("*.invocation_parameters *.model.parameters")
+_is_named_setting: Final = _keys("model reasoning_effort reasoning.level service_tier encoding_format")
 _FIGURES_KEY: Final = re.compile(r"(?i)usage|tokens|token_?count|cost")
 
 _WORD: Final = re.compile(r"""(?!\{|\[[\[{"']|.*://)[!-~]{0,256}""")  # compact JSON has no spaces either
-_FIGURE_NAME: Final = re.compile(r"[\w.]{1,64}", re.ASCII)
+_FIGURE_NAME: Final = re.compile(r"[\w.-]{1,64}", re.ASCII)
 _ADDRESS: Final = re.compile(r"(?:@|%40)[^\s@.]{1,255}\.(?:[^\s@.]{1,63}\.){0,8}[^\W\d_]{2}|\A\+\d{8,15}\Z")
 _URL: Final = re.compile(r"([a-zA-Z][\w+.-]{0,20}://)(?:[^/?#]*@)?([\w.-]*|\[[0-9a-fA-F:]+\])(:\d{1,5})?(?:[/?#]|\Z)")
 _MAX_NAME: Final = 256
@@ -121,6 +124,20 @@ def without_content(key: str, value: Json, spare: tuple[str, ...]) -> Json:
     return (
         value if is_known or ((is_allowed or _sounds_operational(key)) and all(map(_WORD.fullmatch, texts))) else None
     )
+
+
+def without_prompt_settings(value: Json) -> Json:
+    """Backends take a request's parameters as one JSON object, which may also hold tools, a user or a prediction."""
+    fields = parse(value)
+    if not isinstance(fields, dict):
+        return None
+    kept = {
+        name: setting
+        for name, setting in fields.items()
+        if _FIGURE_NAME.fullmatch(name)
+        and (isinstance(setting, int | float) or (_is_named_setting(name) and _FIGURE_NAME.fullmatch(str(setting))))
+    }
+    return value if kept == fields else dumps(kept).decode() if kept else None
 
 
 def _is_figures(value: Json) -> bool:

@@ -11,7 +11,7 @@ from spanform import names
 from spanform.jsontext import Json
 from spanform.otlp.values import any_value, plain
 from spanform.policy import ordinary, trees
-from spanform.policy.allowed import matcher, without_content
+from spanform.policy.allowed import holds_parameters, matcher, without_content, without_prompt_settings
 from spanform.policy.markers import MEDIA_REPLACED, SHORTENED
 from spanform.policy.media import replace_media
 from spanform.policy.pairs import Attributes, get, put, reduce_values, retain
@@ -129,6 +129,9 @@ class AttributeRules:
         reduce_values(attributes, self._allowed)
 
     def _allowed(self, key: str, value: Json) -> Json:
+        key = key.removeprefix(names.ORIGINAL)
+        if holds_parameters(key):
+            return without_prompt_settings(value)
         if self._is_content_key(key) and key not in _TEMPLATE_KEYS:
             return None
         return without_content(key, self._with_address_redacted(key, value), self.policy.spare)

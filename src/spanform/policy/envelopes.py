@@ -10,9 +10,9 @@ from spanform.policy.pairs import retain
 
 def restrict_envelope(envelope: Resource | InstrumentationScope, rules: AttributeRules) -> None:
     try:
+        rules.redaction_only.restrict_all(envelope.attributes)
         if rules.policy.no_content:
             rules.remove_ordinary_content(envelope.attributes)
-        rules.redaction_only.restrict_all(envelope.attributes)
     except Exception:  # whatever went wrong, the values have not been checked
         retain(envelope.attributes, lambda pair: names_a_service(pair.key))
     if isinstance(envelope, InstrumentationScope):

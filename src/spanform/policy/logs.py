@@ -58,12 +58,13 @@ def _restrict(record: LogRecord, rules: AttributeRules, sampler: Sampler | None,
     )
     if genai:
         rules.drop_listed(record.attributes)
+        rules.restrict_all(record.attributes)
         if remove_content or (rules.redactor and name == "gen_ai.choice" and _is_stream_chunk(record)):
             rules.remove_content(record.attributes)
             _remove_body(record)
+            rules.warnings.clear()  # what was shortened has gone
         if is_sampled_out:
             rules.warnings.add(SAMPLED_OUT)
-        rules.restrict_all(record.attributes)
     else:
         if remove_content:
             _remove_printed_content(record, rules)

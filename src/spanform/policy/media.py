@@ -91,9 +91,11 @@ def replace_media(value: Json, larger_than: int, key: str = "", holder: JsonObje
     if isinstance(value, list):
         return [replace_media(item, larger_than, key) for item in value]
     if isinstance(value, dict):
-        return _file_part(value, larger_than) or {
-            name: replace_media(item, larger_than, name, value) for name, item in value.items()
-        }
+        return (
+            _file_part(value, larger_than)
+            or _image_item(value, larger_than)
+            or {name: replace_media(item, larger_than, name, value) for name, item in value.items()}
+        )
     if not isinstance(value, str) or len(value) <= larger_than or is_signature(key, value) or is_sealed(key, holder):
         return value
     if is_media(key, value, holder):
@@ -124,3 +126,12 @@ def _file_part(part: JsonObject, larger_than: int) -> JsonObject | None:
     mime_type, size, sha256 = _describe(_decode(content), _mime_type(part))
     rest = {name: replace_media(item, larger_than, name) for name, item in part.items() if name != "content"}
     return rest | {"type": "file", "mime_type": mime_type, "file_id": f"sha256:{sha256}", "size": size}
+
+
+def _image_item(item: JsonObject, larger_than: int) -> JsonObject | None:
+    """Backends show a whole message as JSON if an image's URL is not one, so the description becomes text."""
+    image = item.get("image_url") if item.get("type") == "image_url" else None
+    url = image.get("url") if isinstance(image, dict) else None
+    if not isinstance(url, str) or len(url) <= larger_than or not (found := _IN_TEXT.fullmatch(url)):
+        return None
+    return {"type": "text", "text": _describe_match(found)}

@@ -9,6 +9,7 @@ from typing import Final
 from spanform.jsontext import Json, JsonObject, dumps, to_text
 from spanform.otlp.values import Binary, distinct
 from spanform.policy.allowed import holds_figures, is_identifier, is_standard, names_a_service
+from spanform.policy.chat_shapes import is_choice, is_message, is_tool, may_hold_chat
 from spanform.policy.detectors import DETECTORS
 from spanform.policy.media import is_media, is_sealed, is_signature
 from spanform.policy.named_values import fold
@@ -20,6 +21,7 @@ _STRUCTURE_FIELDS: Final = frozenset(
     {"role", "type", "id", "kind", "finish_reason", "finish_reason_raw", "modality", "mime_type", "file_id", "size"}
 )
 _CALL_ID_KEYS: Final = frozenset({"callid", "toolcallid", "tooluseid"})
+_CHAT_LISTS: Final = ("messages", "choices", "tools")
 _MAX_COUNT: Final = 10**9
 _SMALLEST_CARD: Final = 10**12
 _LONGEST_REMEMBERED: Final = 64 * 1024
@@ -35,6 +37,7 @@ class Redactor:
         self._scrubber = _scrubber(rules)
         self._patterns = _scrubber(replace(rules, detectors=(), keys=())) if rules.patterns else None
         self._keys = frozenset(map(fold, rules.keys))
+        self._has_broad_rules = bool(rules.keys or rules.patterns)
         self._seen: dict[str, str] = {}
         # Ids and names tie things together. Only what cannot match them by chance is applied to them.
         certain = tuple(name for name in rules.detectors if not DETECTORS[name][0].numeric)
@@ -50,6 +53,8 @@ class Redactor:
             return inside(value, self._schema_items)
         if self.names_key(key):
             return self._whole(value)
+        if may_hold_chat(key) and self._has_broad_rules:
+            return inside(value, self._chat)
         if holds_figures(key):
             return inside(value, lambda tree: self.value(tree, key))
         return self.value(value, key)
@@ -135,9 +140,10 @@ class Redactor:
 
     def _field(self, name: str, holder: JsonObject, counts: bool = False) -> tuple[str, Json]:
         value, folded = holder[name], fold(name)
-        if folded in self._keys or (name == "logprobs" and isinstance(value, list | dict) and value):
+        is_count = counts and isinstance(value, int | float)  # `keys: [input]` does not mean the input tokens
+        if (folded in self._keys and not is_count) or (name == "logprobs" and isinstance(value, list | dict) and value):
             value = self._whole(value)  # log probabilities spell the answer token by token, and byte by byte
-        elif folded in _CALL_ID_KEYS:
+        elif folded in _CALL_ID_KEYS or (name == "index" and isinstance(value, int)):
             value = self.identifiers.value(value)
         elif name == "properties" and holder.get("type") == "object" and isinstance(value, dict):
             # A JSON Schema names keys without holding their values.
@@ -172,6 +178,32 @@ class Redactor:
             return name, self.identifiers.value(value)
         return self._field(name, item)
 
+    def _chat(self, value: Json) -> Json:
+        """The same for the backends' conventions. What has none of their shapes is the application's own."""
+        if isinstance(value, list):
+            return self._each(value, self._chat)
+        if is_message(value) or is_choice(value) or is_tool(value):
+            return self._chat_item(value)
+        if not isinstance(value, dict):
+            return self.value(value)
+        return distinct(
+            (name, self._chat(item)) if name in _CHAT_LISTS and isinstance(item, list) else self._field(name, value)
+            for name, item in value.items()
+        )
+
+    def _chat_item(self, item: JsonObject) -> JsonObject:
+        def field(name: str, value: Json) -> tuple[str, Json]:
+            if name == "function" and isinstance(value, dict):
+                return name, distinct(self._schema_field(inner, value | {"type": name}) for inner in value)
+            if name in ("message", "tool_calls"):
+                return name, self._chat(value)
+            is_listed = name in ("thinking", "redacted_thinking", "outline") or (
+                name == "content" and _is_blocks(value)
+            )
+            return (name, self._schema_items(value)) if is_listed else self._schema_field(name, item)
+
+        return distinct(field(name, value) for name, value in item.items())
+
     def _mended(self, items: list[Json]) -> list[Json]:
         """A streamed answer may be one text block for each chunk. If a match spans blocks, the first takes all text."""
         if len(items) < 2:
@@ -193,6 +225,13 @@ def _digits(number: float) -> bytes:
 
 def _is_opaque(key: str, text: str, holder: JsonObject | None) -> bool:
     return is_signature(key, text) or is_sealed(key, holder) or is_media(key, text, holder)
+
+
+def _is_blocks(content: Json) -> bool:
+    """A tool's result can stand in a list of one too."""
+    return isinstance(content, list) and all(
+        isinstance(block, dict) and block.get("type") in ("text", "image_url") and len(block) == 2 for block in content
+    )
 
 
 def _text_field(block: Json) -> str | None:

@@ -8,6 +8,7 @@ from typing import Final
 
 from spanform.jsontext import Json, JsonObject, dumps
 from spanform.policy import markers
+from spanform.policy.chat_shapes import is_choice, is_document, is_message, is_tool
 from spanform.policy.markers import TRUNCATED
 from spanform.policy.media import is_sealed, is_signature
 from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, inside, parse, size, utf8
@@ -21,6 +22,10 @@ _MARKER_FIELD: Final = {TRUNCATED: True}
 _MARK: Final = re.compile(markers.pattern("[A-Z][A-Z0-9_]{0,31}"))
 _LONGEST_MARK: Final = 200
 _WORTH_KEEPING: Final = 256  # rather a few items that can be read than all of them in shreds
+_ROOM_FOR_A_SHAPE: Final = 200
+_MARKER_TEXT: Final = {"type": "text", "text": TRUNCATED}
+_MARKER_TOOL: Final = {"type": "function", "function": {"name": TRUNCATED}}
+_MARKER_CALL: Final = {"id": "", "type": "function", "function": {"name": TRUNCATED, "arguments": "{}"}}
 
 
 def stored_size(value: Json) -> int:
@@ -147,15 +152,15 @@ def _part(part: Json, budget: int) -> Json:
 
 
 def _definitions(definitions: list[Json], budget: int) -> list[Json]:
-    """Half a parameter schema would describe another tool, so a definition that is too large keeps only its prose."""
-
-    def outline(definition: JsonObject, room: int) -> Json:
-        fields: JsonObject = {name: definition[name] for name in ("type", "name") if name in definition}
-        fields["description"] = f"{definition.get('description') or ''}{TRUNCATED}"
-        return _around(fields, "description", room, _text, TRUNCATED) or marker
-
     marker = {"type": "function", "name": TRUNCATED}
-    return _share(definitions, budget, outline, marker)
+    return _share(definitions, budget, lambda definition, room: _outline(definition, room) or marker, marker)
+
+
+def _outline(definition: JsonObject, budget: int) -> JsonObject | None:
+    """Half a parameter schema would describe another tool, so a definition that is too large keeps only its prose."""
+    fields: JsonObject = {name: definition[name] for name in ("type", "name") if name in definition}
+    fields["description"] = f"{definition.get('description') or ''}{TRUNCATED}"
+    return _around(fields, "description", budget, _text, TRUNCATED)
 
 
 def _any(value: Json, budget: int) -> Json:
@@ -163,12 +168,14 @@ def _any(value: Json, budget: int) -> Json:
         return value
     if isinstance(value, str):
         return _encoded(value, budget) or _text(value, budget)
+    if budget >= _ROOM_FOR_A_SHAPE and (shaped := _in_its_shape(value, budget)) and size(shaped) <= budget:
+        return shaped
     if isinstance(value, dict) and budget >= size([_MARKER_FIELD]):
         fields = _share([{name: item} for name, item in value.items()], budget, _field, _MARKER_FIELD)
         return {name: item for field in fields for name, item in field.items()}
     if isinstance(value, list) and budget >= size([TRUNCATED]):
         if budget >= 2 * _WORTH_KEEPING and all(isinstance(item, dict) and "role" in item for item in value):
-            return _history(value, budget, _any, lambda text: {"role": "system", "content": text})
+            return _history(value, budget, _any, _chat_notice)
         return _share(value, budget, _any, TRUNCATED)
     return TRUNCATED
 
@@ -194,3 +201,98 @@ def _text(text: str, budget: int) -> str:
         if mark.start() < length < mark.end():
             length = mark.start()
     return text[:length].removesuffix(TRUNCATED) + TRUNCATED
+
+
+def _in_its_shape(value: Json, budget: int) -> Json:
+    """A backend gives up on a whole conversation for one item that is not a message, a tool or a document."""
+    if is_tool(value):
+        return _chat_tool(value, budget)
+    if isinstance(value, dict):
+        return _chat_envelope(value, budget)
+    if not isinstance(value, list):
+        return None
+    if all(map(is_message, value)):
+        return _history(value, budget, _chat_message, _chat_notice)
+    if all(map(is_choice, value)):
+        return _share(value, budget, _choice, {"message": _chat_notice(TRUNCATED, "assistant")})
+    if all(map(is_tool, value)):
+        return _share(value, budget, _chat_tool, _MARKER_TOOL)
+    if all(map(is_document, value)):
+        return _each_around(value, "page_content", budget, {"page_content": TRUNCATED, "metadata": {}})
+    return None
+
+
+def _chat_envelope(fields: JsonObject, budget: int) -> JsonObject | None:
+    """The conversation comes first, and the tools have at most a third of the room while it needs the rest."""
+    main = next((name for name in ("messages", "choices") if isinstance(fields.get(name), list)), None)
+    if main is None or not fields.keys() <= {main, "tools"}:
+        return None
+    tools = {}
+    if "tools" in fields:
+        room = max(budget // 3, budget - size(fields | {"tools": 0}))
+        tools = {"tools": _in_its_shape(fields["tools"], room) or []}
+    room = budget - size({main: 0} | tools) + 1
+    listed = fields[main] if size(fields[main]) <= room else _in_its_shape(fields[main], room)
+    return None if listed is None else {main: listed} | tools
+
+
+def _chat_notice(text: str, role: str = "system") -> JsonObject:
+    return {"role": role, "content": text}
+
+
+def _chat_message(message: JsonObject, budget: int) -> JsonObject:
+    """Fields that no backend shows go first, and with them the outline of parts that may no longer be there."""
+    fixed = {name: message[name] for name in ("role", "name", "tool_call_id", "finish_reason") if name in message}
+    shown = [{name: message[name]} for name in ("content", "tool_calls", "thinking", "reasoning") if name in message]
+    shortened = fixed | {"content": TRUNCATED}
+    for field in _share(shown, budget - size(fixed), _chat_field, {}):
+        shortened |= field
+    role = message["role"] if message["role"] in ("system", "assistant") else "user"
+    return shortened if size(shortened) <= budget else _chat_notice(TRUNCATED, role)
+
+
+def _chat_field(field: JsonObject, budget: int) -> JsonObject:
+    [(name, value)] = field.items()
+    room = budget - size({name: 0}) + 1
+    if not isinstance(value, list) or (len(value) == 1 and name == "content"):
+        value = [_block(value[0], room - 2)] if isinstance(value, list) else _any(value, room)
+    elif name == "tool_calls":
+        value = _share(value, room, _call, _MARKER_CALL)
+    elif name == "thinking":
+        value = _each_around(value, "content", room, {"type": "thinking", "content": TRUNCATED})
+    else:
+        value = _share(value, room, _block, _MARKER_TEXT)
+    return {name: value} if size(value) <= room else {}
+
+
+def _block(block: Json, budget: int) -> Json:
+    if not isinstance(block, dict) or block.get("type") not in ("text", "image_url"):
+        return _any(block, budget)
+    return ("text" in block and _around(block, "text", budget, _any, TRUNCATED)) or _MARKER_TEXT
+
+
+def _call(call: Json, budget: int) -> Json:
+    def function(fields: JsonObject, room: int) -> Json:
+        return _around(fields, "arguments", room, _any, TRUNCATED) or _MARKER_CALL["function"]
+
+    is_whole = is_tool(call) and "arguments" in call["function"]
+    return (is_whole and _around(call, "function", budget, function, _MARKER_CALL["function"])) or _MARKER_CALL
+
+
+def _choice(choice: JsonObject, budget: int) -> JsonObject:
+    smallest = _chat_notice(TRUNCATED, "assistant")
+    return _around(choice, "message", budget, _chat_message, smallest) or {"message": smallest}
+
+
+def _chat_tool(tool: JsonObject, budget: int) -> JsonObject:
+    def function(fields: JsonObject, room: int) -> Json:
+        return _outline(fields, room) or _MARKER_TOOL["function"]
+
+    return _around(tool, "function", budget, function, _MARKER_TOOL["function"]) or _MARKER_TOOL
+
+
+def _each_around(items: list[Json], field: str, budget: int, marker: JsonObject) -> list[Json]:
+    def shorten(item: Json, room: int) -> Json:
+        return (isinstance(item, dict) and field in item and _around(item, field, room, _any, TRUNCATED)) or marker
+
+    return _share(items, budget, shorten, marker)

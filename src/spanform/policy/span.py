@@ -8,8 +8,9 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from spanform import names
 from spanform.emitters.precedence import EMITTERS
-from spanform.policy import trees
+from spanform.otlp.values import attributes as values_of
 from spanform.policy.attributes import AttributeRules
+from spanform.policy.chat_shapes import called_tools
 from spanform.policy.markers import WITHHELD
 from spanform.policy.pairs import Attributes, get, put, retain
 from spanform.policy.span_names import is_code_name, plain_name
@@ -18,6 +19,7 @@ from spanform.reading import is_content_event
 # `library` is an LLM library's span of a kind that is not normalized, such as a wrapper.
 # `near_genai` is an ordinary span whose trace is known to hold one of those two.
 SpanClass = Literal["genai", "library", "near_genai", "ordinary"]
+_LLM_CLASSES: Final = ("genai", "library")
 
 KIND_KEYS: Final = frozenset(key for emitter in EMITTERS for key in emitter.kind_keys)
 # An address can be spread over several of these events, so that no single one can be checked.
@@ -64,18 +66,28 @@ def _withhold(span: Span, rules: AttributeRules) -> None:
 
 
 def _restrict(span: Span, rules: AttributeRules, span_class: SpanClass, remove_content: bool) -> None:
-    is_llm = span_class in ("genai", "library")
-    if remove_content and is_llm:
+    _remove(span, rules, span_class, remove_content)
+    if rules.redactor or rules.policy.limits:
+        _redact_and_shorten(span, rules, span_class in _LLM_CLASSES)
+        _remove(span, rules, span_class, remove_content)  # a number that became a label is text now
+
+
+def _remove(span: Span, rules: AttributeRules, span_class: SpanClass, all_content: bool) -> None:
+    is_llm = span_class in _LLM_CLASSES
+    if all_content and is_llm:
         _remove_content(span, rules)
-    elif remove_content:
+    elif all_content:
         _remove_ordinary_content(span, rules, span_class == "near_genai")
-    if not (rules.redactor or rules.policy.limits):
-        return
+    elif rules.redactor:
+        for event in span.events:
+            if is_stream_event(event.name):
+                (rules.remove_content if is_llm else rules.remove_ordinary_content)(event.attributes)
+
+
+def _redact_and_shorten(span: Span, rules: AttributeRules, is_llm: bool) -> None:
     restrict_all = rules.restrict_all if is_llm else rules.restrict_ordinary
     restrict_all(span.attributes)
     for event in span.events:
-        if rules.redactor and is_stream_event(event.name):
-            (rules.remove_content if is_llm else rules.remove_ordinary_content)(event.attributes)
         if is_content_event(event.name):
             rules.restrict_all(event.attributes, all_content=True)
         else:
@@ -91,7 +103,7 @@ def _restrict(span: Span, rules: AttributeRules, span_class: SpanClass, remove_c
 
 def _remove_content(span: Span, rules: AttributeRules) -> None:
     with suppress(RecursionError):
-        if tools := _called_tools(span):
+        if tools := called_tools(values_of(span.attributes)):
             put(span.attributes, names.TOOL_CALLS, tools)
     retain(span.events, lambda event: is_code_name(event.name) and not is_content_event(event.name))
     for attributes in _attribute_lists(span):
@@ -116,15 +128,3 @@ def _remove_ordinary_content(span: Span, rules: AttributeRules, near_genai: bool
 def _clear_status_message(span: Span) -> None:
     if span.status.message:  # assigning would give a span without a status an empty one
         span.status.message = ""
-
-
-def _called_tools(span: Span) -> list[str]:
-    value = get(span.attributes, names.MESSAGES["output"])
-    messages = trees.parse(value) or value
-    return [
-        part["name"]
-        for message in (messages if isinstance(messages, list) else ())
-        if isinstance(message, dict) and isinstance(message.get("parts"), list)
-        for part in message["parts"]
-        if isinstance(part, dict) and part.get("type") == "tool_call" and isinstance(part.get("name"), str)
-    ]

@@ -25,7 +25,9 @@ def is_masked(conversation: Conversation) -> bool:
 
 def is_text_masked(conversation: Conversation) -> bool:
     """Whether it hid what was said, and not just a file that was too large."""
-    return any(_WHOLE_MASK.fullmatch(text) and not isinstance(part, File) for part, text in _text_payloads(conversation))
+    return any(
+        _WHOLE_MASK.fullmatch(text) and not isinstance(part, File) for part, text in _text_payloads(conversation)
+    )
 
 
 def _text_payloads(conversation: Conversation) -> Iterator[tuple[Part, str]]:

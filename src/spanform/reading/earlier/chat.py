@@ -89,6 +89,8 @@ def _fill_item(part: JsonObject, item: Json) -> JsonObject:
         part["content" if kind == "blob" else "uri"] = shown.get("url")
     if kind == "blob" and to_text(part.get("content")).startswith("data:"):
         part["content"] = part["content"].rpartition(",")[2]
+    if kind == "blob" and (left := to_text(part.get("content", shown))).startswith("["):  # a file's digest
+        return {"type": "text", "content": left}
     return part
 
 
