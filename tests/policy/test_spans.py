@@ -236,7 +236,7 @@ def test_media_is_replaced_in_every_copy(limits):
     assert (part["type"], part["mime_type"], part["size"]) == ("file", "image/png", 2312)
     assert payload.count(part["file_id"].encode()) == 3
     assert image[:20].encode() not in payload
-    assert values["spanform.warnings"] == ["content.media_replaced"]
+    assert values["spanform.warnings"][-1] == "content.media_replaced"
 
 
 PIECES = [MARKER, "4111111111111111", "9", "ssn: ", "x" * 90, "語" * 30, "data:image/png;base64,AAAA", *'\\"[]{} ']

@@ -123,7 +123,8 @@ class Sieve:
     ) -> bool:
         if any(spans.status.messages) or not all(map(is_code_name, events.union(spans.names[:]))):
             return False
-        if not self._text_rules.keys().isdisjoint(other_keys):
+        has_keyless = len(spans.events.attributes.values) + len(spans.links.attributes.values) != len(other_keys)
+        if has_keyless or not self._text_rules.keys().isdisjoint(other_keys):
             return False
         values = spans.attributes.values
         # Keys and values are in step only if each pair has both.
