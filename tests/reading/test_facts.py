@@ -41,7 +41,7 @@ MODEL = {"ai.model.id": "gpt-5"}
         ({"llm.request.type": "embedding"}, "embeddings"),
         ({"mlflow.spanType": '"CHAT_MODEL"'}, "chat"),
         ({"gen_ai.response.model": "gpt-5"}, "chat"),
-        ({"model": "gpt-5"}, "chat"),
+        ({"model": "gpt-5", "input": "Hi"}, "chat"),
     ],
 )
 def test_the_operation_follows_the_kind(attributes, operation):

@@ -217,8 +217,9 @@ def test_counts_may_be_in_a_log_record_alone():
     assert forward(CHAT, logs=[(DETAILS, usage(**FULL))]).counts() == FULL
 
 
-def test_bare_names_are_counts_only_for_claude_code():
-    assert forward({"model": "claude-sonnet-4-5", "input_tokens": 5}).counts() == {}
+def test_bare_counts_leave_out_the_cache_only_for_claude_code():
+    span = forward({"model": "claude-sonnet-4-5", "input_tokens": 5, "cache_read_tokens": 3})
+    assert span.counts() == {"input": 5, "output": 0, "read": 3}
 
 
 def test_the_ai_sdks_embedding_tokens_are_input():

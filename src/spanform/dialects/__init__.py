@@ -10,6 +10,7 @@ from spanform.dialects import (
     gemini,
     generic,
     genkit,
+    haystack,
     koog,
     langchain,
     openai,
@@ -37,4 +38,5 @@ DIALECTS: Final = (
     traceloop.DIALECT,
     genkit.DIALECT,
     koog.DIALECT,
+    haystack.DIALECT,
 )

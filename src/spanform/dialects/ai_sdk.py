@@ -17,7 +17,7 @@ def _claim_input(root: JsonObject) -> Claim | None:
         return None
     if isinstance(prompt, str):
         return Claim("prompt", [prompt])
-    if isinstance(prompt, list) and prompt and all(dig(item, "role") is not None for item in prompt):
+    if isinstance(prompt, list) and prompt and all(isinstance(item, str) or dig(item, "role") for item in prompt):
         return Claim("prompt", prompt)
     return None
 
@@ -33,10 +33,10 @@ def _result(block: JsonObject) -> list[Part]:
     failed = block["type"] == "tool-error"
     output = fields.take("error") if failed else fields.take("output", "result")
     return tool_result(
-        fields.take_id("toolCallId"),
+        fields.take_id("toolCallId", "tool_call_id"),
         output,
         fields,
-        fields.take_string("toolName"),
+        fields.take_string("toolName", "tool_name"),
         failed or fields.take_flag("isError"),
     )
 

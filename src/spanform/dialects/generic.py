@@ -50,7 +50,7 @@ DIALECT: Final[Dialect] = Dialect(
         "other": ("other",),
     },
     typed_blocks=dict.fromkeys(TEXT_TYPES, _text) | {"reasoning": _reasoning},
-    tool_carriers=(("tools",),),
+    tool_carriers=(("tools",), ("kwargs", "tools")),
     tool_containers=("messages",),
     attribute_tools=_attribute_tools,
     tool_attributes=("tools",),

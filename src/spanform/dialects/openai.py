@@ -35,7 +35,13 @@ def _claim_output(root: JsonObject) -> Claim | None:
         return Claim(
             "output", output, "items", finish_reason=dig(root, "incomplete_details", "reason") or root.get("status")
         )
+    if "created" in root and isinstance(images := root.get("data"), list) and images and all(map(_is_image, images)):
+        return Claim("data", [{"content": [image | {"type": "image_url"} for image in images]}])
     return None
+
+
+def _is_image(item: Json) -> bool:
+    return bool(dig(item, "b64_json") or dig(item, "url"))
 
 
 def _is_output_item(item: Json) -> bool:
@@ -100,7 +106,9 @@ def _refusal(block: JsonObject) -> list[Part] | None:
 
 def _image(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("image_url")
-    return first_file(fields, {"url": "url", "image_url": "url", "file_id": "reference"}, modality="image")
+    return first_file(
+        fields, {"url": "url", "image_url": "url", "file_id": "reference", "b64_json": "base64"}, modality="image"
+    )
 
 
 def _audio(block: JsonObject) -> list[Part] | None:

@@ -46,7 +46,9 @@ def _call(block: JsonObject) -> list[Part] | None:
     fields = Fields(block).open("tool_call").open("function")
     if fields.left.get("message_content") == {"type": "tool_use"}:
         del fields.left["message_content"]
-    return tool_call(fields.take_id("id"), fields.take("name"), fields.take("arguments"), fields, "function")
+    return tool_call(
+        fields.take_id("id"), fields.take("name", "tool_name"), fields.take("arguments"), fields, "function"
+    )
 
 
 def _content(block: JsonObject) -> list[Part] | None:

@@ -9,6 +9,10 @@ from spanform.emitters.core.emitter import Emitter, milliseconds_at
 _KEYS: Final = ["input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens"]
 
 
+def kind(context: SpanContext) -> str | None:
+    return "generation" if context.span.name.endswith("llm_request") else None
+
+
 def _counts(context: SpanContext) -> Counts:
     input, output, read, write = (count(context.get(key)) for key in _KEYS)
     return Counts(input, output, None, read, write, keys=_KEYS)
@@ -22,6 +26,7 @@ EMITTER: Final[Emitter] = Emitter(
     "claude_code",
     scopes=("com.anthropic.claude_code*",),
     other_content=("user_prompt",),
+    kinds=(kind,),
     facts={"first_chunk": (milliseconds_at("ttft_ms"),)},
     counts=_counts,
     mark_exclusive=_mark_exclusive,

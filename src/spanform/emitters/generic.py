@@ -1,4 +1,4 @@
-"""Bare names, as Pipecat and many in-house spans use them."""
+"""Bare names, as Pipecat and many in-house spans use them. By themselves they do not make a span a model call."""
 
 from typing import Final
 
@@ -7,9 +7,4 @@ from spanform.emitters.core.places import Place
 
 VALUES: Final = Place("input, output", "opaque", ("input",), ("output",))
 
-EMITTER: Final[Emitter] = Emitter(
-    "generic",
-    keys=("model",),
-    places=(VALUES,),
-    facts={"model": ("model",)},
-)
+EMITTER: Final[Emitter] = Emitter("generic", places=(VALUES,))

@@ -4,6 +4,7 @@ from typing import Final
 
 from spanform import names
 from spanform.dialects.core.fields import dig
+from spanform.dialects.core.loose import revived
 from spanform.dialects.core.parts import tool_arguments
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
@@ -22,7 +23,12 @@ _RAW_PROVIDERS: Final = (
     *("cohere", "cohere_chat", "groq", "deepseek", "xai", "openrouter", "together_ai", "fireworks_ai", "ollama"),
     *("ollama_chat", "hosted_vllm", "litellm_proxy", "None", "Unknown"),
 )
-_RAW_FIELDS: Final = ("messages", "contents", "input", "prompt")
+_RAW_CONTENT: Final = ("messages", "contents", "input", "prompt", "system", "tools", "choices", "content", "candidates")
+_RESPONSE_FIELDS: Final = (
+    *("id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier", "type", "role"),
+    *("content", "stop_reason", "stop_sequence", "candidates", "usageMetadata", "modelVersion", "responseId"),
+    *("output", "stopReason", "metrics"),
+)
 
 
 def _whole_answer(context: SpanContext, side: Side) -> list[Copy]:
@@ -38,6 +44,31 @@ def _whole_answer(context: SpanContext, side: Side) -> list[Copy]:
         return []
     answer = [answers[0] | {"parts": parts + [function | {"type": "tool_call"} for function in functions]}]
     return [Copy(answer, [_ANSWER, *keys], answer)]
+
+
+def _is_raw(context: SpanContext) -> bool:
+    return context.span.name == "raw_gen_ai_request"
+
+
+def kind(context: SpanContext) -> str | None:
+    has_messages = any(key.endswith((".messages", ".contents")) for key in context.keys.under("llm."))
+    return "generation" if _is_raw(context) and has_messages else None
+
+
+def _raw_exchange(context: SpanContext, side: Side) -> list[Copy]:
+    """Each field is a Python repr. Both sides have a `model`, so the response's has replaced the request's."""
+    if not _is_raw(context) or context.kind != "generation":
+        return []
+    named = {key: key.rpartition(".")[2] for key in context.keys.under("llm.")}
+    keys = [key for key, name in named.items() if (name in _RESPONSE_FIELDS) == (side == "output")]
+    fields = {named[key]: revived(context.get(key)) for key in keys}
+    return [Copy(fields, keys, fields)] if fields else []
+
+
+def _operation(context: SpanContext) -> str | None:
+    """Its `completion` is a chat."""
+    stated = context.text(names.OPERATION) or context.text("llm.request.type")
+    return "chat" if stated == "completion" else None
 
 
 def _counts(context: SpanContext) -> Counts | None:
@@ -56,14 +87,18 @@ def _counts(context: SpanContext) -> Counts | None:
 
 
 WHOLE_ANSWER: Final = Place("gen_ai.output.messages, gen_ai.completion.*", "messages", find=_whole_answer)
+RAW_EXCHANGE: Final = Place("llm.<provider>.*", "value", find=_raw_exchange)
 
 EMITTER: Final[Emitter] = Emitter(
     "litellm",
     scopes=(_SCOPE,),
     keys=(_USAGE,),
-    places=(WHOLE_ANSWER,),
-    other_content=tuple(f"llm.{provider}.{field}" for provider in _RAW_PROVIDERS for field in _RAW_FIELDS),
+    places=(WHOLE_ANSWER, RAW_EXCHANGE),
+    kinds=(kind,),
+    repeats_parent=_is_raw,
+    other_content=tuple(f"llm.{provider}.{field}" for provider in _RAW_PROVIDERS for field in _RAW_CONTENT),
     facts={
+        "operation": (_operation,),
         "user_id": ("metadata.user_api_key_end_user_id", "metadata.user_api_key_user_id"),
         "cost": ("gen_ai.cost.total_cost",),
     },

@@ -36,6 +36,16 @@ def _messages(context: SpanContext, side: Side) -> list[Copy]:
     return copies_at(context, [key]) + _rebuilt(context, f"{key}.")
 
 
+def _completion(context: SpanContext, side: Side) -> list[Copy]:
+    """The legacy API's texts, which are a list or numbered."""
+    key, field = ("llm.prompts", "prompt") if side == "input" else ("llm.choices", "completion")
+    copies = copies_at(context, [key]) + _rebuilt(context, f"{key}.")
+    for copy in copies:
+        if isinstance(copy.value, list):
+            copy.content = [dig(entry, field, "text") or entry for entry in copy.value]
+    return copies
+
+
 def _documents(context: SpanContext, side: Side) -> list[Copy]:
     if context.kind not in RETRIEVALS:
         return []
@@ -92,6 +102,7 @@ DOCUMENTS: Final = Place(
     ("retrieval.documents.*", "reranker.output_documents.*"),
     _documents,
 )
+COMPLETION: Final = Place("llm.prompts, llm.choices", "value", ("llm.prompts*",), ("llm.choices.*",), _completion)
 EMBEDDED: Final = Place(f"{_EMBEDDINGS}*", "value", (f"{_EMBEDDINGS}*",), find=_embedded)
 VALUES: Final = Place("input.value, output.value", "opaque", ("input.value",), ("output.value",), _values)
 DOTTED_MESSAGES: Final = Place(
@@ -111,9 +122,9 @@ EMITTER: Final[Emitter] = Emitter(
         "llm.cost.total",
         "model_config",
     ),
-    places=(DOCUMENTS, VALUES, EMBEDDED, DOTTED_MESSAGES),
+    places=(DOCUMENTS, VALUES, EMBEDDED, DOTTED_MESSAGES, COMPLETION),
     other_content=(
-        *("llm.prompts*", "llm.choices.*", "llm.prompt_template.*", "llm.tools*", "llm.function_call"),
+        *("llm.prompt_template.*", "llm.tools*", "llm.function_call"),
         *("llm.invocation_parameters", "tool.parameters", "reranker.input_documents.*"),
     ),
     repair=_repair,

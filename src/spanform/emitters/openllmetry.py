@@ -28,7 +28,12 @@ _ENTITY_KEYS: Final[dict[Side, tuple[str, str]]] = {
     "output": ("traceloop.entity.output", "gen_ai.task.output"),
 }
 _ENTITY_KINDS: Final = {"workflow": "chain", "task": "chain", "agent": "agent", "tool": "tool"}
-_REQUEST_KINDS: Final = {"chat": "generation", "completion": "generation", "embedding": "embedding"}
+_REQUEST_KINDS: Final = {
+    "chat": "generation",
+    "completion": "generation",
+    "embedding": "embedding",
+    "rerank": "reranker",
+}
 
 
 def _outline(keys: Keys, prefix: str) -> Outline:
@@ -131,6 +136,12 @@ def kind(context: SpanContext) -> str | None:
     return of_entity or _REQUEST_KINDS.get(context.text("llm.request.type") or "")
 
 
+def _operation(context: SpanContext) -> str | None:
+    """For Anthropic, Bedrock and Gemini it calls every chat a completion."""
+    is_legacy = context.get("llm.request.type") == "completion" and context.scope == _OPENAI
+    return "text_completion" if is_legacy and context.span.name.endswith(".completion") else None
+
+
 ENTITY: Final = Place("traceloop.entity.*", "opaque", _ENTITY_KEYS["input"], _ENTITY_KEYS["output"], _entities)
 DOTTED_MESSAGES: Final = Place(
     "gen_ai.prompt.*, gen_ai.completion.*",
@@ -151,6 +162,7 @@ EMITTER: Final[Emitter] = Emitter(
     unwrap_tool=_unwrap_tool,
     kinds=(kind,),
     facts={
+        "operation": (_operation,),
         "tool_name": ("traceloop.entity.name",),
         "workflow_name": ("traceloop.workflow.name",),
         "conversation_id": tuple(f"{_PROPERTY}{name}_id" for name in ("session", "conversation", "thread")),

@@ -17,7 +17,6 @@ _MODEL_KEYS: Final = (
     "gen_ai.request.model",
     "gen_ai.response.model",
     "llm.model_name",
-    "model",
 )
 _TIER_PREFIXES: Final = ("openai", "gen_ai.openai", "gen_ai")
 # A span with one of these only inherited its model name, from baggage.
@@ -42,7 +41,7 @@ def _retrieval(context: SpanContext, side: Side) -> list[Copy]:
 
 
 def kind_by_operation(context: SpanContext) -> str | None:
-    return kind_of_operation(_operation(context))
+    return kind_of_operation(standard_operation(context.text(names.OPERATION) or ""))
 
 
 def kind_by_tool(context: SpanContext) -> str | None:
@@ -55,8 +54,9 @@ def kind_by_model(context: SpanContext) -> str | None:
 
 
 def _operation(context: SpanContext) -> str | None:
+    """`completion` means a chat to some libraries and the legacy API to others, so it is for them to say."""
     stated = context.text(names.OPERATION)
-    return stated and standard_operation(stated)
+    return standard_operation(stated) if stated and stated != "completion" else None
 
 
 RETRIEVAL: Final = Place(

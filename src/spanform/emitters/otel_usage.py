@@ -56,6 +56,7 @@ UNIT_KEYS: Final = {
     for unit, keys in _MEDIA_SPELLINGS.items()
     for key in keys
 }
+COUNT_KEYS: Final = tuple(_SLOTS)
 
 
 def _count_keys(keys: Keys, _: str) -> list[str]:

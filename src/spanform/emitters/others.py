@@ -6,7 +6,7 @@ from spanform.emitters.core.emitter import Emitter
 
 EMITTER: Final[Emitter] = Emitter(
     "otel_genai",
-    framework_names=("langgraph", "langchain", "microsoft.agent_framework"),
+    framework_names=("langgraph", "langchain", "microsoft.agent_framework", "autogen", "crewai", "haystack", "litellm"),
     loggers=(
         *("openai", "google_genai", "google.genai", "cohere", "mistralai", "groq", "ollama", "mcp."),
         *("semantic_kernel", "microsoft.semantickernel", "agent_framework", "microsoft.extensions.ai", "autogen"),

@@ -4,8 +4,10 @@ from typing import Final
 
 from spanform.emitters import (
     adk,
+    ag2,
     ai_sdk,
     anthropic_sdk,
+    by_shape,
     claude_code,
     codex,
     crewai,
@@ -50,6 +52,7 @@ CONTENT: Final = (
     otel_events.DETAILS_EVENT,
     otel_events.MESSAGE_EVENTS,
     otel_events.EARLY_EVENTS,
+    llama_index.CHAT_EVENTS,
     adk.VALUES,
     logfire.AGENT_RUN,
     livekit.VALUES,
@@ -68,14 +71,17 @@ CONTENT: Final = (
     openrouter.EXCHANGE,
     otel.PROMPT,
     litellm.WHOLE_ANSWER,
+    litellm.RAW_EXCHANGE,
     openllmetry.DOTTED_MESSAGES,
     openinference.DOTTED_MESSAGES,
     otel.MESSAGES,
+    openinference.COMPLETION,
     logfire.EXCHANGE,
     otel.TOOL_CALL,
     otel.SYSTEM_INSTRUCTIONS,
     mlflow.INSTRUCTIONS,
     mlflow.STREAM,
+    by_shape.CONTENT,
 )
 
 # An opaque value that is no conversation, such as an `input.value` of `{"args": []}`, gives way to these.
@@ -97,11 +103,16 @@ KINDS: Final = (
     flue.kind,
     livekit.kind,
     openllmetry.kind,
+    litellm.kind,
     laminar.kind,
     spring_ai.kind,
     vllm.kind,
     codex.kind,
+    claude_code.kind,
+    ag2.kind,
+    by_shape.stated_kind,
     otel.kind_by_model,
+    by_shape.shown_kind,
 )
 
 # The first source with an input or output count gives the totals. Later ones add the break-outs that it lacks.
@@ -145,6 +156,7 @@ EMITTERS: Final = (
     claude_code.EMITTER,
     codex.EMITTER,
     gemini_cli.EMITTER,
+    ag2.EMITTER,
     laminar.EMITTER,
     spring_ai.EMITTER,
     openrouter.EMITTER,

@@ -7,6 +7,7 @@ from typing import Final
 from spanform.dialects.core.copies import absorb, adopt_fuller, is_masked, is_text_masked
 from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.sides import Conversation, read_side
+from spanform.dialects.core.wrappers import read_encoded_text, read_wrapped
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.places import Copy, copies_at
 from spanform.emitters.precedence import MESSAGE_LISTS
@@ -70,7 +71,10 @@ def content_of(context: SpanContext, copy: Copy) -> Json:
 
 def read_copy(context: SpanContext, profile: Profile, copy: Copy, side: Side) -> ReadCopy:
     tools = Toolbox()
-    conversation = read_side(content_of(context, copy), side, tools)
+    content = content_of(context, copy)
+    conversation = read_side(content, side, tools)
+    if (conversation.lossy or not conversation.is_chat) and context.kind != "tool":
+        conversation = read_wrapped(content, side, context.kind == "generation", tools) or conversation
     for repair in profile.repairs:
         repair(context, copy, conversation)
     return ReadCopy(copy, conversation, tools)
@@ -115,6 +119,8 @@ def merge_copies(
     for repeat, of in repeats:
         if of in merged.absorbed:
             merged.absorbed.append(repeat)
+    if 0 < len(merged.conversation.messages) <= 2 and (inner := read_encoded_text(merged.conversation, winner.tools)):
+        merged.conversation, merged.extra = inner, inner.rest | merged.extra
     return merged
 
 
@@ -152,6 +158,6 @@ def _winner(rivals: list[ReadCopy]) -> ReadCopy | None:
     for rival in speaking:
         if rival.copy.kind != "opaque" or listed is None:
             return rival
-        if rival.conversation.is_chat and not is_masked(listed.conversation):
+        if rival.conversation.is_chat and not is_masked(listed.conversation) and not rival.conversation.is_unwrapped:
             return rival
     return next((rival for rival in rivals if rival.conversation.messages), rivals[0])

@@ -4,6 +4,7 @@ from spanform import names
 from spanform.dialects.core.definitions import TOOL_ATTRIBUTES, Toolbox
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.keys import Keys
+from spanform.emitters.core.places import Copy
 from spanform.model import ToolDefinition
 from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
@@ -20,7 +21,11 @@ def read_definitions(
         notes.consume("tool definitions", tools.add_attributes({key: context.attributes[key] for key in carriers}))
     for source in profile.tool_carriers:
         if not isinstance(source, str):
-            tools.add(source(context))
+            carrier = source(context)
+            if not isinstance(carrier, Copy):
+                tools.add(carrier)
+            elif tools.add(carrier.content):
+                notes.consume("tool definitions", carrier.keys)
         elif tools.add(context.get(source)):
             notes.consume("tool definitions", [source])
     for event in context.span.events + context.span.logs:

@@ -1,11 +1,13 @@
 """Kind, operation, model, provider and ids."""
 
+import re
 from typing import Final
 
 from spanform import names
 from spanform.dialects.core.fields import double, first, string
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Fact
+from spanform.emitters.core.operations import kind_of_operation, operation_of_model
 from spanform.emitters.precedence import EMITTERS
 from spanform.genai_span import Facts
 from spanform.jsontext import JsonObject
@@ -21,6 +23,9 @@ _OPERATIONS: Final = {
     "tool": "execute_tool",
     "retriever": "retrieval",
 }
+_AROUND_TOOL_NAME: Final = re.compile(
+    r"(?i)\A(execute_tool |(running )?tool([._](call|execute|execution))?(: ?|[ .]))|\.(__call__|tool|a?run|a?call)\Z"
+)
 _FRAMEWORKS: Final = frozenset(name for emitter in EMITTERS for name in emitter.framework_names)
 
 
@@ -28,6 +33,9 @@ def read_kind(context: SpanContext, profile: Profile) -> tuple[str, str | None]:
     """The kind, and the emitter whose rule gave it."""
     for rule, emitter in profile.kinds:
         if kind := rule(context):
+            if kind == "generation" and names.OPERATION not in context.attributes:  # only a guess, by some libraries
+                model = fact(context, profile, "request_model") or fact(context, profile, "model")
+                kind = kind_of_operation(operation_of_model(model)) or kind
             return kind, emitter
     return "span", None
 
@@ -55,7 +63,7 @@ def _error_type(context: SpanContext) -> str | None:
 
 def read_facts(context: SpanContext, profile: Profile, request: JsonObject, response: JsonObject) -> Facts:
     """`request` and `response` are the provider's own, as far as the span has them."""
-    facts = Facts(fact(context, profile, "operation") or _OPERATIONS.get(context.kind))
+    facts = Facts()
     facts.conversation_id = fact(context, profile, "conversation_id")
     facts.user_id = fact(context, profile, "user_id")
     facts.agent_name = fact(context, profile, "agent_name")
@@ -67,7 +75,7 @@ def read_facts(context: SpanContext, profile: Profile, request: JsonObject, resp
         first(response, "id", "responseId", "response_id")
     )
     if context.kind == "tool":
-        facts.tool_name = fact(context, profile, "tool_name") or context.span.name or None
+        facts.tool_name = _tool_name(fact(context, profile, "tool_name"), context.span.name)
         facts.tool_call_id = fact(context, profile, "tool_call_id")
         facts.tool_description = fact(context, profile, "tool_description")
 
@@ -79,11 +87,30 @@ def read_facts(context: SpanContext, profile: Profile, request: JsonObject, resp
     facts.request_model = requested or model or answered
     facts.response_model = answered or (model if requested and model != requested else None)
 
+    facts.operation = fact(context, profile, "operation") or _operation(context, facts.model, request, response)
+
     stated = fact(context, profile, "provider")
     facts.provider = stated and provider_name(stated)
     if facts.request_model and lacks_provider(facts):
         facts.provider = provider_of_model(facts.request_model) or facts.provider
     return facts
+
+
+def _operation(context: SpanContext, model: str | None, request: JsonObject, response: JsonObject) -> str | None:
+    if context.kind == "generation":
+        if response.get("object") == "text_completion":
+            return "text_completion"
+        if kind_of_operation(operation := operation_of_model(model)) == "generation":
+            return operation
+        if "voice" in request and "modalities" not in request:
+            return "speech"
+    return context.text(names.OPERATION) or _OPERATIONS.get(context.kind)
+
+
+def _tool_name(stated: str | None, span_name: str) -> str | None:
+    if stated:
+        return stated.removeprefix("execute_tool ").removesuffix(".__call__")
+    return _AROUND_TOOL_NAME.sub("", span_name) or span_name or None
 
 
 def lacks_provider(facts: Facts) -> bool:

@@ -12,7 +12,7 @@ from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
 
 # Where providers and frameworks nest them inside a request.
-SECTIONS: Final = ("config", "generationConfig", "generation_config", "inferenceConfig")
+SECTIONS: Final = ("config", "generationConfig", "generation_config", "inferenceConfig", "generation_kwargs", "kwargs")
 
 
 def _seed(value: Json) -> int | None:

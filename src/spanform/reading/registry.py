@@ -4,6 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import Final, TypeVar
 
 from spanform import names
+from spanform.dialects.core.definitions import TOOL_ATTRIBUTES
+from spanform.emitters import otel_usage
+from spanform.emitters.by_shape import infer_emitter, is_worth_reading
 from spanform.emitters.core.emitter import Emitter, Fact, FactSource
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.patterns import Patterns
@@ -75,10 +78,11 @@ class Registry:
         self._emitters = tuple(emitters)
         self._always = 1 << self._emitters.index(STANDARD)
         self.scopes = Patterns([emitter.scopes for emitter in self._emitters])
-        self.keys = Patterns([[*emitter.keys, *_place_keys(emitter)] for emitter in self._emitters])
+        self.keys = Patterns([[*emitter.keys, *_place_keys(emitter)] for emitter in self._emitters], is_worth_reading)
         self.events = Patterns([emitter.events for emitter in self._emitters])
         content = [key for emitter in self._emitters for key in [*_place_keys(emitter), *emitter.other_content]]
         self.content_keys = Patterns([[*content, *_OUR_CONTENT]])
+        self._read_keys = Patterns(map(_read_keys, self._emitters))
         self._profiles: dict[tuple[int, bool, tuple[str, ...]], Profile] = {}
         self._weight = 0
 
@@ -92,7 +96,8 @@ class Registry:
         if profile is None:
             bits |= self.keys.match_any(attributes)
             emitters = [emitter for number, emitter in enumerate(self._emitters) if bits >> number & 1]
-            profile = Profile(emitters, Keys(attributes), has_events)
+            keys = Keys(attributes, self._unknown(attributes, bits))
+            profile = Profile([*emitters, infer_emitter(keys)], keys, has_events)
             weight = _PROFILE_WEIGHT + sum(len(key) + _KEY_WEIGHT for key in attributes)
             if self._weight + weight > _MAX_WEIGHT:
                 self._profiles, self._weight = {}, 0
@@ -101,9 +106,19 @@ class Registry:
                 self._weight += weight
         return profile
 
+    def _unknown(self, attributes: JsonObject, bits: int) -> list[str]:
+        return [key for key in attributes if not (self._read_keys.match(key) & bits or key.startswith(TOOL_ATTRIBUTES))]
+
 
 def _place_keys(emitter: Emitter) -> list[str]:
     return [key for place in emitter.places for key in [*place.input, *place.output]]
+
+
+def _read_keys(emitter: Emitter) -> list[str]:
+    """The standard emitter is consulted on all of `gen_ai.*`, where libraries also put names of their own."""
+    facts = [source for sources in emitter.facts.values() for source in sources if isinstance(source, str)]
+    claimed = otel_usage.COUNT_KEYS if emitter is STANDARD else emitter.keys
+    return [*claimed, *_place_keys(emitter), *emitter.other_content, *facts, *emitter.usage_keys, *emitter.unit_keys]
 
 
 BUILT_IN: Final = Registry(EMITTERS)

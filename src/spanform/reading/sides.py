@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from spanform.dialects.core.fields import RESPONSE_DETAILS
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.places import Copy
 from spanform.genai_span import RETRIEVALS, Content
-from spanform.jsontext import JsonObject
+from spanform.jsontext import Json, JsonObject
 from spanform.model import Message, Side, Text
 from spanform.reading.chain import MergedCopies, content_of, find_copies, merge_copies
 from spanform.reading.earlier.copies import as_written
@@ -72,6 +73,17 @@ def _is_conversation(merged: MergedCopies, kind: str, notes: Notes) -> bool:
         message.metadata is None and all(isinstance(part, Text) for part in message.parts)
         for message in merged.conversation.messages
     )
+
+
+def responses_of(context: SpanContext, answered: OpenSide) -> list[Json]:
+    """The values that may tell a call's model, id and usage: each copy of the output, then the answer's own details."""
+    responses = [content_of(context, copy) for copy in answered.copies]
+    if answered.chat and answered.chat.conversation.is_unwrapped:
+        responses.append(answered.chat.conversation.rest)
+    if answered.messages and (metadata := answered.messages[0].metadata):
+        responses += [details for name in (*RESPONSE_DETAILS, "raw") if isinstance(details := metadata.get(name), dict)]
+        responses.append(metadata)
+    return responses
 
 
 def close_side(

@@ -9,7 +9,6 @@ from spanform.model import NO_BILLING, FinishReason, Usage
 from spanform.otlp.span import Span
 from spanform.reading.answers import add_empty_answers, join_answer, settle_finish_reasons, stated_finish_reasons
 from spanform.reading.billing import is_unbilled, read_billing, read_cost, usage_without_tokens
-from spanform.reading.chain import content_of
 from spanform.reading.definitions import read_definitions
 from spanform.reading.earlier.conventions import restore
 from spanform.reading.earlier.usage import earlier_twin, earlier_usage, earlier_verdict
@@ -19,7 +18,7 @@ from spanform.reading.gaps import content_gaps
 from spanform.reading.notes import Notes
 from spanform.reading.parameters import read_parameters
 from spanform.reading.registry import Profile, Registry
-from spanform.reading.sides import OpenSide, close_side, open_side
+from spanform.reading.sides import OpenSide, close_side, open_side, responses_of
 from spanform.reading.tokens import Tokens, figures_of, read_tokens
 
 
@@ -128,7 +127,7 @@ class _SpanReader:
     def _read_call(self) -> tuple[NamedFields, list[FinishReason]]:
         context, profile, asked, answered = self.context, self.profile, self.asked, self.answered
         request = asked.chat.extra | asked.chat.conversation.rest if asked.chat else {}
-        responses = [content_of(context, copy) for copy in answered.copies] if self.is_call else []
+        responses = responses_of(context, answered) if self.is_call else []
         facts = read_facts(context, profile, request if self.is_call else {}, _response_of(responses))
         parameters: JsonObject = {}
         if context.kind == "tool":

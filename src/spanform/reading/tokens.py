@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from spanform.dialects.core.parts import tool_arguments
+from spanform.emitters.by_shape.counts import counts_in
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count, of_langchain, of_usage
 from spanform.jsontext import Json
@@ -47,6 +48,8 @@ def read_tokens(
         if isinstance(holder, dict) and (counts := of_langchain(holder.get("usage_metadata"))) is not None:
             sources.append(counts)
     counts = _merge(sources)
+    if counts is None or (counts.cache_read is None and counts.reasoning is None):
+        counts = _merge([*sources, *filter(None, map(counts_in, responses))])
     if counts is None:
         return None
 

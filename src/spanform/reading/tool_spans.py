@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from spanform.dialects import langchain
+from spanform.dialects.core.loose import revived
 from spanform.dialects.core.parts import tool_arguments, tool_output
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import ToolValue
 from spanform.emitters.core.places import Copy
-from spanform.jsontext import decode
+from spanform.jsontext import Json, decode
 from spanform.model import Side, Text, ToolCall, ToolResult
 from spanform.reading.chain import content_of, read_copy
 from spanform.reading.registry import Profile
@@ -51,11 +52,28 @@ def _read(context: SpanContext, profile: Profile, copy: Copy, side: Side) -> Too
         if emitter.unwrap_tool and (tool := emitter.unwrap_tool(context, side, content)) is not None:
             return tool
     if side == "input":
-        return ToolValue(tool_arguments(content)[0] if content is copy.value else content)
+        arguments = tool_arguments(content)[0] if content is copy.value else content
+        return _without_envelope(inner if isinstance(inner := revived(arguments), dict) else arguments)
     if content is None or (isinstance(content, str) and content is not copy.value):
         return ToolValue(content)  # the one layer of encoding is off already
     wrapped = langchain.tool_message(content)
     return ToolValue(*wrapped) if wrapped else ToolValue(tool_output(content)[0])
+
+
+def _without_envelope(arguments: Json) -> ToolValue:
+    """A decorator records what the function was called with. A tool may have an `args` of its own, but no `kwargs`."""
+    if not isinstance(arguments, dict):
+        return ToolValue(arguments)
+    if arguments.keys() == {"input", "options"} and isinstance(arguments["input"], dict) and not arguments["options"]:
+        return ToolValue(arguments["input"])
+    positional, named = arguments.get("args") or [], arguments.get("kwargs")
+    others = {name: value for name, value in arguments.items() if value and name not in ("args", "kwargs")}
+    if not isinstance(named, dict) or not isinstance(positional, list) or (others and "args" not in arguments):
+        return ToolValue(arguments)
+    if named and positional:
+        return ToolValue(arguments)
+    is_one_object = len(positional) == 1 and isinstance(positional[0], dict)
+    return ToolValue(positional[0] if is_one_object else positional or named, None, others)
 
 
 def _from_message(context: SpanContext, profile: Profile, copy: Copy, side: Side) -> ToolValue | None:

@@ -5,7 +5,7 @@ from typing import Final
 from spanform.dialects import DIALECTS, GENERIC
 from spanform.dialects.core.dialect import BlockReader, Dialect
 from spanform.dialects.core.fields import Fields, first, string
-from spanform.dialects.core.parts import text_parts, tool_call
+from spanform.dialects.core.parts import text_parts, tool_call, tool_result
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Custom, Data, Part, ToolCall
 
@@ -25,6 +25,7 @@ BLOCK_TABLES: Final = {dialect.name: _table(dialect) for dialect in DIALECTS}
 _TYPED: Final = BLOCK_TABLES[GENERIC.name]
 _SUFFIXED: Final = [entry for dialect in DIALECTS for entry in dialect.type_suffixes.items()]
 _KEYED: Final = {key: reader for dialect in DIALECTS for key, reader in dialect.keyed_blocks.items()}
+_ARGUMENT_FIELDS: Final = ("arguments", "input", "args", "tool_kwargs", "tool_arguments", "toolInput")
 
 
 def is_block_type(kind: Json) -> bool:
@@ -42,7 +43,9 @@ def known_block(block: JsonObject, table: BlockTable = _TYPED) -> list[Part] | N
         for key in block if len(block) == 1 else _KEYED:
             if block.get(key) is not None and key in _KEYED and (parts := _KEYED[key](block)) is not None:
                 return parts
-    return _loose_call(block) if _looks_like_call(block) else None
+    if _looks_like_call(block):
+        return _loose_call(block)
+    return _loose_result(block) if kind is None and "call_id" in block and "content" in block else None
 
 
 def read_blocks(blocks: list[Json], table: BlockTable) -> list[Part]:
@@ -77,8 +80,8 @@ def _looks_like_call(block: JsonObject) -> bool:
     function = block.get("function")
     if isinstance(function, dict) and "name" in function and "arguments" in function:
         return True
-    if "toolName" in block:
-        return "input" in block or "args" in block
+    if "toolName" in block or "tool_name" in block:
+        return not block.keys().isdisjoint(_ARGUMENT_FIELDS)
     if "name" not in block or "arguments" not in block:
         return False
     return first(block, "call_id", "id", "index") is not None or "call" in (string(block.get("type")) or "")
@@ -88,9 +91,15 @@ def _loose_call(block: JsonObject) -> list[Part] | None:
     wrapped = isinstance(block.get("function"), dict)
     fields = Fields(block).open("function")
     return tool_call(
-        fields.take_id("toolCallId", "call_id", "id"),
-        fields.take("toolName", "name"),
-        fields.take("arguments", "input", "args"),
+        fields.take_id("toolCallId", "call_id", "tool_call_id", "tool_id", "id"),
+        fields.take("toolName", "tool_name", "name"),
+        fields.take(*_ARGUMENT_FIELDS),
         fields,
         string(block.get("type")) or ("function" if wrapped else None),
     )
+
+
+def _loose_result(block: JsonObject) -> list[Part]:
+    fields = Fields(block)
+    id, name, failed = fields.take_id("call_id"), fields.take_string("name"), fields.take_flag("is_error")
+    return tool_result(id, fields.take("content"), fields, name, failed or None)

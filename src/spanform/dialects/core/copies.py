@@ -72,7 +72,8 @@ def absorb(winner: Conversation, copy: Conversation) -> bool:
 def adopt_fuller(winner: Conversation, copy: Conversation) -> bool:
     """Emitters drop parts, such as the text beside a call. A copy that has the same turns in full replaces them."""
     ours, theirs = ([m.role for m in side.messages if m.role != "system"] for side in (winner, copy))
-    if not ours or ours != theirs or not copy.is_chat or is_masked(winner) or not absorb(copy, winner):
+    has_the_turns = ours == theirs or copy.is_unwrapped
+    if not ours or not has_the_turns or not copy.is_chat or is_masked(winner) or not absorb(copy, winner):
         return False
     winner.messages, winner.silent_reasons = copy.messages, copy.silent_reasons
     return True

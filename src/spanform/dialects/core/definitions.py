@@ -40,7 +40,9 @@ class Toolbox:
         pending = carrier[::-1]
         while pending:
             item = decode(pending.pop())
-            if not isinstance(item, dict):
+            if isinstance(item, list) and item:
+                pending += reversed(item)
+            elif not isinstance(item, dict):
                 understood = False
             elif (plainer := _unwrap(item)) is not None:
                 pending += reversed(plainer)

@@ -9,6 +9,7 @@ from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.fields import (
     FINISH_FIELDS,
     MESSAGE_FIELDS,
+    RESPONSE_DETAILS,
     Fields,
     call_id,
     dig,
@@ -28,7 +29,7 @@ _UNWRAPPERS: Final = [entry for dialect in DIALECTS for entry in dialect.unwrapp
 _UNWRAPPER_KEYS: Final = frozenset(key for key, _ in _UNWRAPPERS)
 _TEXT_PARSERS: Final = [dialect.parse_text for dialect in DIALECTS if dialect.parse_text]
 _DECLARATIONS: Final = [dialect.declared_tools for dialect in DIALECTS if dialect.declared_tools]
-_FINISH_HOLDERS: Final = frozenset({*FINISH_FIELDS, "response_metadata"})
+_FINISH_HOLDERS: Final = frozenset({*FINISH_FIELDS, *RESPONSE_DETAILS})
 # What may go unread in an envelope, or in a message without parts, and not count as a loss.
 _BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata", "event.name"})
 
@@ -48,6 +49,7 @@ class MessageReader:
         self.messages: list[Message] = []
         self.silent_reasons: dict[int, FinishReason] = {}
         self.saw_role = False
+        self.knows_role = False
         self.guessed_role = False
         self.lossy = False  # something that may be content is in no message
         self._call_run: Message | None = None
@@ -75,7 +77,7 @@ class MessageReader:
             parts = read_blocks(blocks, self.table)
         else:
             return False
-        self.saw_role = True
+        self.saw_role = self.knows_role = True
         self._add(Message(role, parts, self.side))
         return True
 
@@ -142,6 +144,7 @@ class MessageReader:
         role = _ROLES.get(declared.lower()) if declared else _TYPES.get(kind or "")
         if declared or role:
             self.saw_role = True
+            self.knows_role |= role is not None and (declared is not None or kind != role)
         else:
             self.guessed_role = True
         if kind and kind != "message" and kind not in _TYPES:
@@ -223,8 +226,9 @@ def _enclosed(envelope: JsonObject) -> JsonObject | None:
 def _take_finish(fields: Fields, outer: Json) -> FinishReason | None:
     left = fields.left
     raw = outer if outer is not None else stated_finish(left)
-    if raw is None and isinstance(details := left.get("response_metadata"), dict):
-        raw = dig(details, "incomplete_details", "reason") or stated_finish(details)
+    for name in RESPONSE_DETAILS:
+        if raw is None and isinstance(details := left.get(name), dict):
+            raw = dig(details, "incomplete_details", "reason") or stated_finish(details)
     for name in FINISH_FIELDS:
         if name in left and left[name] in (raw, ""):
             del left[name]

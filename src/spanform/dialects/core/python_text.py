@@ -27,7 +27,9 @@ _TOKEN: Final = re.compile(
 )
 _CONSTANTS: Final = {"True": True, "False": False, "None": None, "true": True, "false": False, "null": None}
 _CLOSERS: Final = {"[": "]", "(": ")", "{": "}"}
-_START: Final = re.compile(r"""\s*+(?:[\[(]\s*+)*+(?:\{\s*+'|[\w.]++(?:\[[\w.]++\])?\(\w++=|'\w++', )""")
+_START: Final = re.compile(
+    r"""\s*+(?:[\[(]\s*+)*+(?:\{\s*+'|[\w.]++(?:\[[\w.]++\])?\(\s*+\w++=|'\w++', |\w++=['"\[<N])"""
+)
 
 
 def unescape(text: str) -> str:

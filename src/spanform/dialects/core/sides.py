@@ -36,6 +36,8 @@ class Conversation:
     silent_reasons: dict[int, FinishReason]  # of answers that have no parts and so no message, by their position
     is_chat: bool  # it was written as messages, and is not just some value that we could show as one
     lossy: bool  # something that may be content is in neither `messages` nor `rest`
+    has_roles: bool = False  # some message has a role that we know
+    is_unwrapped: bool = False  # it was found inside the value
 
 
 def read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
@@ -45,6 +47,11 @@ def read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
     except RecursionError:  # from comparing or serializing values that are about a thousand levels deep
         whole = Message("user" if side == "input" else "assistant", [Data(value)], side)
         return Conversation([whole], {}, "unknown", {}, is_chat=False, lossy=False)
+
+
+def is_claimed(value: JsonObject, side: Side) -> bool:
+    """Whether some dialect takes it for its request or response."""
+    return any(read_claim(value) is not None for _, read_claim in _CLAIMS[side])
 
 
 def _read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
@@ -70,7 +77,9 @@ def _read_side(value: Json, side: Side, tools: Toolbox) -> Conversation:
         reader.read([value])
     _drop_repeated_calls(reader)
     is_chat = reader.saw_role and not reader.guessed_role
-    return Conversation(reader.messages, rest, "unknown", reader.silent_reasons, is_chat, reader.lossy)
+    return Conversation(
+        reader.messages, rest, "unknown", reader.silent_reasons, is_chat, reader.lossy, reader.knows_role
+    )
 
 
 def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conversation:
@@ -97,7 +106,7 @@ def _read_claim(root: JsonObject, claim: Claim, reader: MessageReader) -> Conver
             messages[-1].finish_reason = reason
         else:
             reader.note_silence(reason)
-    return Conversation(messages, rest, claim.layout, reader.silent_reasons, is_chat, reader.lossy)
+    return Conversation(messages, rest, claim.layout, reader.silent_reasons, is_chat, reader.lossy, reader.knows_role)
 
 
 def _flatten(items: list[Json]) -> list[Json]:

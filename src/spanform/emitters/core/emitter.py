@@ -70,7 +70,7 @@ class Emitter:
     places: tuple[Place, ...] = ()
     repair: Callable[[SpanContext, Copy, Conversation], None] | None = None  # while the copy is being read
     unwrap_tool: Callable[[SpanContext, Side, Json], ToolValue | None] | None = None
-    tool_carriers: tuple[FactSource, ...] = ()  # a key goes once it is read
+    tool_carriers: tuple[FactSource, ...] = ()  # a key goes once it is read, and so do those of a `Copy`
     # Facts
     kinds: tuple[KindRule, ...] = ()
     facts: dict[Fact, Sequence[FactSource]] = field(default_factory=dict)

@@ -10,8 +10,9 @@ T = TypeVar("T")
 class Keys:
     """The attribute keys of a span. Many spans share one of these, so nothing that it returns may be changed."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], unknown: Iterable[str] = ()) -> None:
         self.names = sorted(names)
+        self.unknown = list(unknown)  # those that the span's emitters have no rule for
         self._under: dict[str, list[str]] = {}
         self._derived: dict[object, Any] = {}
 

@@ -1,0 +1,42 @@
+"""Libraries that no file here knows. An emitter is made for each set of keys, from what their names suggest.
+
+A name only says where to look. The values must bear it out before anything is read.
+"""
+
+from functools import partial
+from typing import Final
+
+from spanform.emitters.by_shape.content import find_content, find_tools
+from spanform.emitters.by_shape.counts import counts_at
+from spanform.emitters.by_shape.kinds import shown_kind, stated_kind
+from spanform.emitters.by_shape.names import FACTS, is_worth_reading
+from spanform.emitters.by_shape.survey import survey_of
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.keys import Keys
+from spanform.emitters.core.places import Place
+from spanform.jsontext import JsonObject
+
+__all__ = ["CONTENT", "infer_emitter", "is_worth_reading", "shown_kind", "stated_kind"]
+
+CONTENT: Final = Place("by shape", "opaque", find=find_content)
+
+
+def infer_emitter(keys: Keys) -> Emitter:
+    survey = survey_of(keys)
+    counts, usages = survey.unread("count"), survey.unread("usage")
+    parameters, settings = survey.unread("parameter"), survey.unread("settings")
+    has_content = survey.unread("input") or survey.unread("output") or survey.unread("instructions")
+    return Emitter(
+        "shape",
+        places=(CONTENT,) if has_content else (),
+        tool_carriers=tuple(partial(find_tools, name) for name in survey.named("tools")),
+        kinds=(stated_kind, shown_kind),
+        facts={fact: survey.unread(fact) for fact in FACTS},
+        parameters=partial(_parameters, parameters, settings) if parameters or settings else None,
+        counts=partial(counts_at, counts, usages) if counts or usages else None,
+    )
+
+
+def _parameters(keys: list[str], objects: list[str], context: SpanContext) -> list[JsonObject]:
+    return [{key.rpartition(".")[2]: context.json(key) for key in keys}, *map(context.object, objects)]

@@ -1,0 +1,89 @@
+"""Which of the attributes that are named like a span's input or output really are."""
+
+import re
+from typing import Final
+
+from spanform.dialects.core.definitions import Toolbox
+from spanform.dialects.core.sides import Conversation, read_side
+from spanform.dialects.core.wrappers import is_plainly_spoken, read_wrapped
+from spanform.emitters.by_shape.names import KeyName
+from spanform.emitters.by_shape.survey import is_shared, survey_of
+from spanform.emitters.core.context import SpanContext
+from spanform.emitters.core.dotted import block_list
+from spanform.emitters.core.places import Copy
+from spanform.emitters.otel_events import instructions_copy
+from spanform.genai_span import RETRIEVALS
+from spanform.jsontext import Json
+from spanform.model import Side
+
+# Text without any of these is not worth parsing.
+_HINT: Final = re.compile(r"""role|Message|messageType|usage|model|human|USER|['"](?:ai|AI)\\*['"]""")
+# What a model was asked or answered can be any value under these.
+_PLAIN: Final = ("prompt", "completion", "input", "output", "question", "answer", "response", "reply", "result")
+
+
+def find_content(context: SpanContext, side: Side) -> list[Copy]:
+    survey = survey_of(context.keys)
+    named = [(name, _copy(context, name)) for name in survey.named(side) if not is_shared(name)]
+    named = [(name, copy) for name, copy in named if copy.value is not None]
+    if context.kind == "tool" or context.kind in RETRIEVALS:
+        named.sort(key=lambda pair: "tool" not in pair[0].words)
+        return [copy for name, copy in named if "tool" in name.words or _is_vouched_for(context, name)]
+    copies = [copy for _, copy in named if _spoken(copy, side)]
+    if context.kind not in ("generation", "agent", "embedding"):
+        return copies
+    for name, copy in named if not copies else ():
+        is_plain = name.words[-1].removesuffix("s") in _PLAIN and "tool" not in name.words
+        if is_plain and isinstance(copy.value, (str, list)) and _is_vouched_for(context, name):
+            copies.append(copy)
+    for name in survey.named("instructions") if side == "input" else ():
+        if context.get(name.key) is not None and _is_vouched_for(context, name):
+            copies += instructions_copy(context.json(name.key), [name.key], [])
+    return copies
+
+
+def conversation_on(context: SpanContext, side: Side) -> Conversation | None:
+    found = (_spoken(_copy(context, name), side) for name in survey_of(context.keys).named(side))
+    return next(filter(None, found), None)
+
+
+def find_tools(name: KeyName, context: SpanContext) -> Copy | None:
+    if context.kind not in ("generation", "agent"):
+        return None
+    copy = _copy(context, name)
+    if name.list_prefix:
+        copy.content = [_innermost(entry) for entry in copy.content or ()]
+    return copy
+
+
+def _innermost(entry: Json) -> Json:
+    while isinstance(entry, dict) and len(entry) == 1 and "name" not in entry:
+        (entry,) = entry.values()
+    return entry
+
+
+def _is_vouched_for(context: SpanContext, name: KeyName) -> bool:
+    survey = survey_of(context.keys)
+    if name.family in survey.anchored or name.words[-1] in ("prompt", "completion"):
+        return True
+    others = (other for other in survey.named("input") if other.family == name.family and other is not name)
+    return any(_spoken(_copy(context, other), "input") for other in others)
+
+
+def _copy(context: SpanContext, name: KeyName) -> Copy:
+    if name.list_prefix is None:
+        return Copy(context.get(name.key), [name.key], context.json(name.key))
+    outline = survey_of(context.keys).outlines[name.list_prefix]
+    items = outline.fill(context.attributes)
+    for item in items or ():
+        if isinstance(item, dict) and "content" in item:
+            item["content"] = block_list(item["content"])
+    return Copy(items, outline.keys, items, kind="messages" if context.kind == "generation" else None)
+
+
+def _spoken(copy: Copy, side: Side) -> Conversation | None:
+    """The conversation, if the value is plainly one, or a provider's request or response."""
+    if not isinstance(copy.value, (str, list, dict)) or (isinstance(copy.value, str) and not _HINT.search(copy.value)):
+        return None
+    read = read_side(copy.content, side, Toolbox())
+    return read if is_plainly_spoken(read) and not read.lossy else read_wrapped(copy.content, side, False, Toolbox())
