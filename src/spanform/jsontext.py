@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Final
 
 import jiter
@@ -15,6 +16,7 @@ JsonObject = dict[str, Any]
 _MAX_DEPTH: Final = 200  # jiter's own limit
 _AS_ZEROS: Final = bytes.maketrans(b"123456789.", b"0000000000")
 _LONG_NUMBER: Final = b"0" * 17  # a double holds any decimal that is shorter
+_RESPELLED: Final = re.compile(r"\.(?:[0-9]++(?<=[0-9]0)|[0-9]++[eE]|0000)")
 _LONE_SURROGATE: Final = re.compile(r"[\ud800-\udfff]")
 
 
@@ -45,6 +47,15 @@ def loads(text: str) -> Json:
     raise NestedTooDeeplyError
 
 
+def with_digits(value: Json, text: str) -> Json:
+    """The value that was parsed from a tool's text, with even `10.50` as it was written."""
+    if _RESPELLED.search(text):
+        with suppress(ValueError):
+            if (exact := json.loads(text, parse_constant=str, parse_float=number)) == value:
+                return exact
+    return value
+
+
 def may_be_encoded(value: Json) -> bool:
     """Whether it could be the JSON text of an object, a list, a string or null. `42` and `true` are just text."""
     return isinstance(value, str) and (value.lstrip()[:1] in {"{", "[", '"'} or value == "null")
@@ -63,9 +74,15 @@ def decode(value: Json) -> Json:
 def dumps(value: Json) -> bytes:
     """Compact JSON as UTF-8."""
     try:
-        return orjson.dumps(value)
-    except TypeError:  # a lone surrogate, an integer past 64 bits, or an exact decimal
+        return orjson.dumps(value, _exact)
+    except TypeError:  # a lone surrogate, or an integer past 64 bits
         return _LONE_SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", _spelled_out(value)).encode()
+
+
+def _exact(value: Json) -> orjson.Fragment:
+    if not isinstance(value, ExactNumber):
+        raise TypeError
+    return orjson.Fragment(value.digits)
 
 
 def _spelled_out(value: Json) -> str:

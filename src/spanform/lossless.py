@@ -1,6 +1,5 @@
 """JSON values that remember what a plain one would lose. They extend built-in types, which compiled code cannot."""
 
-from decimal import Decimal
 from typing import Any
 
 
@@ -18,9 +17,7 @@ class PrintedObject(dict[str, Any]):
 
 def number(digits: str) -> float:
     nearest = float(digits)
-    if len(digits) < 17 or repr(nearest) == digits:
-        return nearest
-    if len(digits.lower().partition("e")[2]) < 9 and Decimal(repr(nearest)) == Decimal(digits):
+    if repr(nearest) == digits:
         return nearest
     exact = ExactNumber(nearest)
     exact.digits = digits

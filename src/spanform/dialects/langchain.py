@@ -16,7 +16,7 @@ from spanform.dialects.core.fields import (
     without_finish,
 )
 from spanform.dialects.core.media import first_file
-from spanform.dialects.core.parts import by_provider, failed_status, tool_call, tool_output, tool_result
+from spanform.dialects.core.parts import by_provider, failed_status, tool_arguments, tool_call, tool_output, tool_result
 from spanform.jsontext import Json, JsonObject
 from spanform.model import FileKind, Message, Part, Role
 
@@ -131,6 +131,15 @@ def unserialized(item: JsonObject) -> JsonObject:
 
 def response_id(answer: Message) -> str | None:
     return string(dig(answer.metadata, "response_metadata", "id"))
+
+
+def tool_start(value: Json) -> tuple[Json, JsonObject] | None:
+    """The arguments and the other fields of what a callback handler is given when a tool starts."""
+    if not isinstance(dig(value, "input_str"), str):
+        return None
+    rest = dict(value)
+    as_text, arguments = rest.pop("input_str"), rest.pop("inputs", None)
+    return tool_arguments(as_text)[0] if arguments is None else arguments, rest
 
 
 def tool_message(value: Json) -> tuple[Json, str, JsonObject] | None:

@@ -5,15 +5,14 @@ from typing import Final
 from spanform.dialects.core.answers import join_items
 from spanform.dialects.core.blocks import known_block
 from spanform.dialects.core.fields import dig
-from spanform.dialects.core.parts import tool_arguments
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts
 from spanform.emitters.core.dotted import Outline, block_list
-from spanform.emitters.core.emitter import Emitter, Supplied, ToolValue, time_of_event
+from spanform.emitters.core.emitter import Emitter, Supplied, time_of_event
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.places import Copy, Place, copies_at
-from spanform.jsontext import Json, decode
+from spanform.jsontext import decode
 from spanform.model import Message, Part, Reasoning, Side, Text, ToolCall
 
 _PACKAGE: Final = "opentelemetry.instrumentation."
@@ -61,14 +60,6 @@ def _entities(context: SpanContext, side: Side) -> list[Copy]:
         if isinstance(dig(envelope, name, "messages"), list) and envelope.keys().isdisjoint(envelope[name]):
             copies[0].content = {key: value for key, value in envelope.items() if key != name} | envelope[name]
     return copies
-
-
-def _unwrap_tool(context: SpanContext, side: Side, value: Json) -> ToolValue | None:
-    if side == "output" or not isinstance(dig(value, "input_str"), str):
-        return None
-    rest = dict(value)
-    as_text, arguments = rest.pop("input_str"), rest.pop("inputs", None)
-    return ToolValue(tool_arguments(as_text)[0] if arguments is None else arguments, None, rest)
 
 
 def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
@@ -159,7 +150,6 @@ EMITTER: Final[Emitter] = Emitter(
     places=(ENTITY, DOTTED_MESSAGES),
     other_content=("llm.request.functions.*", "traceloop.prompt.template*"),
     repair=_repair,
-    unwrap_tool=_unwrap_tool,
     kinds=(kind,),
     facts={
         "operation": (_operation,),

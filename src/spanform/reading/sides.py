@@ -1,6 +1,7 @@
 """The input or the output: a conversation, a tool's or a retrieval's value, or the application's own state."""
 
 from dataclasses import dataclass
+from typing import Final
 
 from spanform.dialects.core.fields import RESPONSE_DETAILS
 from spanform.emitters.core.context import SpanContext
@@ -15,6 +16,8 @@ from spanform.reading.notes import Notes
 from spanform.reading.registry import Profile
 from spanform.reading.retrieval import embedded_texts, read_retrieval_value
 from spanform.reading.tool_spans import MergedValues, read_tool_value
+
+_RAW_FIELDS: Final = ("raw", "raw_response", "rawResponse", "custom")  # the provider's response, inside a framework's
 
 
 @dataclass(slots=True)
@@ -78,8 +81,9 @@ def _is_conversation(merged: MergedCopies, kind: str, notes: Notes) -> bool:
 def responses_of(context: SpanContext, answered: OpenSide) -> list[Json]:
     """The values that may tell a call's model, id and usage: each copy of the output, then the answer's own details."""
     responses = [content_of(context, copy) for copy in answered.copies]
-    if answered.chat and answered.chat.conversation.is_unwrapped:
-        responses.append(answered.chat.conversation.rest)
+    if answered.chat and (rest := answered.chat.conversation.rest):
+        responses += [rest] if answered.chat.conversation.is_unwrapped else []
+        responses += [raw for name in _RAW_FIELDS if isinstance(raw := rest.get(name), dict)]
     if answered.messages and (metadata := answered.messages[0].metadata):
         responses += [details for name in (*RESPONSE_DETAILS, "raw") if isinstance(details := metadata.get(name), dict)]
         responses.append(metadata)

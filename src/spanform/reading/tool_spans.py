@@ -8,7 +8,7 @@ from spanform.dialects.core.parts import tool_arguments, tool_output
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import ToolValue
 from spanform.emitters.core.places import Copy
-from spanform.jsontext import Json, decode
+from spanform.jsontext import Json, decode, with_digits
 from spanform.model import Side, Text, ToolCall, ToolResult
 from spanform.reading.chain import content_of, read_copy
 from spanform.reading.registry import Profile
@@ -48,6 +48,8 @@ def _read(context: SpanContext, profile: Profile, copy: Copy, side: Side) -> Too
     if copy.kind == "messages":
         return _from_message(context, profile, copy, side)
     content = content_of(context, copy)
+    if isinstance(copy.value, str) and isinstance(content, (dict, list)):
+        content = with_digits(content, copy.value)
     for emitter in profile.emitters:
         if emitter.unwrap_tool and (tool := emitter.unwrap_tool(context, side, content)) is not None:
             return tool
@@ -56,7 +58,7 @@ def _read(context: SpanContext, profile: Profile, copy: Copy, side: Side) -> Too
         return _without_envelope(inner if isinstance(inner := revived(arguments), dict) else arguments)
     if content is None or (isinstance(content, str) and content is not copy.value):
         return ToolValue(content)  # the one layer of encoding is off already
-    wrapped = langchain.tool_message(content)
+    wrapped = langchain.tool_message(content) or langchain.tool_message(revived(content))
     return ToolValue(*wrapped) if wrapped else ToolValue(tool_output(content)[0])
 
 
@@ -64,6 +66,8 @@ def _without_envelope(arguments: Json) -> ToolValue:
     """A decorator records what the function was called with. A tool may have an `args` of its own, but no `kwargs`."""
     if not isinstance(arguments, dict):
         return ToolValue(arguments)
+    if started := langchain.tool_start(arguments):
+        return ToolValue(started[0], None, started[1])
     if arguments.keys() == {"input", "options"} and isinstance(arguments["input"], dict) and not arguments["options"]:
         return ToolValue(arguments["input"])
     positional, named = arguments.get("args") or [], arguments.get("kwargs")

@@ -6,7 +6,7 @@ from spanform.dialects.core.dialect import BlockReader
 from spanform.dialects.core.fields import Fields, is_empty, merged
 from spanform.dialects.core.media import TOKEN_START, split_tokens
 from spanform.dialects.core.python_text import python_dict
-from spanform.jsontext import Json, JsonObject, decode, loads
+from spanform.jsontext import Json, JsonObject, decode, loads, with_digits
 from spanform.model import Part, Reasoning, Text, ToolCall, ToolResult
 
 TEXT_TYPES: Final = ("text", "input_text", "output_text")
@@ -51,7 +51,7 @@ def tool_arguments(raw: Json) -> tuple[Json, bool]:
     except ValueError:
         literal = python_dict(raw)
         return (raw, False) if literal is None else (literal, True)
-    return (raw if isinstance(value, (int, float)) else value), True
+    return (raw if isinstance(value, (int, float)) else with_digits(value, raw)), True
 
 
 def tool_call(
@@ -77,7 +77,8 @@ def tool_output(raw: Json) -> tuple[Json, bool]:
         names = ("text", "content") if block.get("type") in TEXT_TYPES else ("text",)
         if len(block) == len(names):
             raw = next((block[name] for name in names if isinstance(block.get(name), str)), raw)
-    return decode(raw), failed
+    value = decode(raw)
+    return value if value is raw else with_digits(value, raw), failed
 
 
 def tool_result(

@@ -163,11 +163,16 @@ def _drop_repeated_calls(reader: MessageReader, are_rivals: bool = False) -> Non
         seen = SeenCalls() if are_rivals else seen
         parts: list[Part] = []
         without_id: list[ToolCall] = []
+        own: set[int] = set()  # some servers give every call of a message one id
         for part in message.parts:
             if isinstance(part, ToolCall):
-                if (known := seen.find(part)) is not None:
-                    reader.lossy |= (known.name, known.input) != (part.name, part.input)
+                known = seen.find(part)
+                if known is not None and (known.name, known.input) == (part.name, part.input):
                     continue
+                if known is not None and not (reader.saw_role and id(known) in own):
+                    reader.lossy = True
+                    continue
+                own.add(id(part))
                 if part.id in (None, part.name):
                     without_id.append(part)
                 else:

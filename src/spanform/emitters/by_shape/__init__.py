@@ -26,7 +26,7 @@ def infer_emitter(keys: Keys) -> Emitter:
     survey = survey_of(keys)
     counts, usages = survey.unread("count"), survey.unread("usage")
     parameters, settings = survey.unread("parameter"), survey.unread("settings")
-    has_content = survey.unread("input") or survey.unread("output") or survey.unread("instructions")
+    has_content = any(map(survey.unread, ("input", "output", "calls", "instructions")))
     return Emitter(
         "shape",
         places=(CONTENT,) if has_content else (),

@@ -20,26 +20,49 @@ from spanform.model import Side
 _HINT: Final = re.compile(r"""role|Message|messageType|usage|model|human|USER|['"](?:ai|AI)\\*['"]""")
 # What a model was asked or answered can be any value under these.
 _PLAIN: Final = ("prompt", "completion", "input", "output", "question", "answer", "response", "reply", "result")
+_A_FUNCTIONS: Final = ("input", "inputs", "arguments", "args", "output", "outputs", "result", "response")
+_ANSWERS: Final = frozenset({"response", "output", "completion", "result"})  # a request's `reasoning` is a setting
 
 
 def find_content(context: SpanContext, side: Side) -> list[Copy]:
-    survey = survey_of(context.keys)
-    named = [(name, _copy(context, name)) for name in survey.named(side) if not is_shared(name)]
-    named = [(name, copy) for name, copy in named if copy.value is not None]
+    named = _values(context, side)
     if context.kind == "tool" or context.kind in RETRIEVALS:
-        named.sort(key=lambda pair: "tool" not in pair[0].words)
+        named.sort(key=lambda pair: (pair[0].words[-1] not in _A_FUNCTIONS, "tool" not in pair[0].words))
         return [copy for name, copy in named if "tool" in name.words or _is_vouched_for(context, name)]
-    copies = [copy for _, copy in named if _spoken(copy, side)]
+    spoken = [copy for _, copy in named if _spoken(copy, side)]
     if context.kind not in ("generation", "agent", "embedding"):
-        return copies
-    for name, copy in named if not copies else ():
-        is_plain = name.words[-1].removesuffix("s") in _PLAIN and "tool" not in name.words
-        if is_plain and isinstance(copy.value, (str, list)) and _is_vouched_for(context, name):
-            copies.append(copy)
-    for name in survey.named("instructions") if side == "input" else ():
-        if context.get(name.key) is not None and _is_vouched_for(context, name):
-            copies += instructions_copy(context.json(name.key), [name.key], [])
-    return copies
+        return spoken
+    plain = [
+        copy
+        for name, copy in named
+        if copy not in spoken and name.words[-1].removesuffix("s") in _PLAIN and "tool" not in name.words
+        if isinstance(copy.value, (str, list)) and _is_vouched_for(context, name)
+    ]
+    if side == "output":
+        return spoken + _whole_answer(context, plain[:1]) + plain[1:]
+    prompts = [copy for name, copy in _values(context, "instructions") if _is_vouched_for(context, name)]
+    return spoken + plain + [each for copy in prompts for each in instructions_copy(copy.content, copy.keys, [])]
+
+
+def _whole_answer(context: SpanContext, text: list[Copy]) -> list[Copy]:
+    """Its text, its calls and its reasoning may each have an attribute."""
+    calls = [copy for _, copy in _values(context, "calls") if _are_calls(copy.content)][:1]
+    thoughts = [copy for name, copy in _values(context, "reasoning") if not _ANSWERS.isdisjoint(name.words)][:1]
+    thoughts = [copy for copy in thoughts if isinstance(copy.value, str)]
+    if context.kind != "generation" or not (calls or thoughts):
+        return text
+    fields = {"content": text, "tool_calls": calls, "reasoning_content": thoughts}
+    answer = {"role": "assistant"} | {field: copies[0].value for field, copies in fields.items() if copies}
+    return [Copy(answer, [key for copy in text + calls + thoughts for key in copy.keys], answer)]
+
+
+def _are_calls(value: Json) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _values(context: SpanContext, meaning: str) -> list[tuple[KeyName, Copy]]:
+    named = [(name, _copy(context, name)) for name in survey_of(context.keys).named(meaning) if not is_shared(name)]
+    return [(name, copy) for name, copy in named if copy.value is not None]
 
 
 def conversation_on(context: SpanContext, side: Side) -> Conversation | None:

@@ -29,6 +29,8 @@ _MEANINGS: Final = {
     "output": "(outputs?|response|completion) messages?|outputs?|responses?|completions?|choices|candidates|generations"
     "|replies|reply|answer|results?",
     "input": "inputs?|request|prompts?|messages|contents|conversation|history|question|query|arguments|args|kwargs",
+    "calls": "(tool|function) calls",
+    "reasoning": "reasoning|thinking",
     "tools": "tools|functions|tool definitions|gen ai tool",
     "type": "^(llm|gen ai) (request )?(type|operation)"
     "|(span|observation|run|entity|operation|step|action|metadata|span attributes) (type|kind|subtype)",
@@ -96,7 +98,7 @@ def _name_of(key: str) -> KeyName | None:
         words = words[:-1]
     phrase = " ".join(words)
     meaning = next((meaning for meaning, ending in _ENDINGS if ending.search(phrase)), None)
-    if meaning is None or (index and meaning not in ("input", "output", "tools")):
+    if meaning is None or (index and meaning not in ("input", "output", "calls", "tools")):
         return None
     return KeyName(key, meaning, words, family, f"{stem}." if index else None)
 
