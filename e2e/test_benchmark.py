@@ -35,7 +35,7 @@ def test_no_two_spans_share_ids_or_text_and_counts_differ_within_the_pool(stream
 def test_a_copy_is_read_like_its_capture(path):
     def tally(request):
         found = enrich(request).tally
-        return found.normalized, found.warnings, found.failed, {key: len(c.durations) for key, c in found.calls.items()}
+        return found.normalized, found.warnings, found.failed, len(found.costs)
 
     original = b"".join(request.SerializeToString() for request in corpus.captures(path.stem).traces)
     copy = Workload(Capture(path).copy(1234), batch=512, pool=1).request(0)

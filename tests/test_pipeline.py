@@ -112,11 +112,9 @@ def test_a_failure_names_its_exception_and_place_but_no_content(monkeypatch):
     assert tally.causes == {f"KeyError at test_pipeline.py:{fail.__code__.co_firstlineno + 1}": 1}
 
 
-def test_half_a_surrogate_pair_survives_and_stays_out_of_the_labels():
+def test_half_a_surrogate_pair_survives():
     request = '{"model": "m\\ud83d", "messages": [{"role": "user", "content": "Hi \\ud83d"}]}'
-    [span], tally = forward_counting(Sent(CHAT | {"input.value": request}))
-    assert span.said("input") == [("user", "Hi \ud83d")]
-    assert [key.model.encode() for key in tally.calls] == [span["gen_ai.request.model"].encode()]
+    assert forward(CHAT | {"input.value": request}).said("input") == [("user", "Hi \ud83d")]
 
 
 def test_bytes_that_are_no_request_are_refused():

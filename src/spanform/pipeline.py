@@ -8,20 +8,20 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from spanform.genai_span import GenAiSpan
-from spanform.ledger.calls import summarize
+from spanform.ledger.bills import price_entries
 from spanform.ledger.entries import Entry
-from spanform.ledger.ledger import Ledger
-from spanform.ledger.prices.entries import add_prices
-from spanform.ledger.tally import Tally, count_call
+from spanform.ledger.ledger import Judge, Ledger
+from spanform.ledger.tally import Tally
 from spanform.names import STANDARD_ONLY
 from spanform.otlp.signals import REQUEST_TYPES, Signal, count_items
 from spanform.otlp.utf8 import parse_replacing
 from spanform.otlp.wire import Selected, SpanEdit
-from spanform.policy import Policy, apply_policy, redact_labels
+from spanform.policy import Policy, apply_policy
 from spanform.reading.awaited import AwaitedLogs
 from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin, content_records
 from spanform.reading.request import ReadRequest, SpanFailure, read_request
-from spanform.settings import CoreSettings, matches, price_book_for, registry_for
+from spanform.settings import CoreSettings, price_book_for, registry_for
+from spanform.summaries import summarize_request
 from spanform.write.span import SpanWriter, Style
 
 
@@ -44,7 +44,7 @@ def process(
     settings: CoreSettings,
     policies: Sequence[Policy],
     logs: JoinedLogs,
-    ledger: Ledger | None = None,
+    ledger: Judge | None = None,
     awaited: AwaitedLogs | None = None,
 ) -> Processed:
     """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError.
@@ -57,7 +57,6 @@ def process(
         read = read_spans(payload, settings, logs, converts, awaited)
         normalized = NormalizedRequest(read, settings, ledger or Ledger())
         outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
-        normalized.tally.calls = redact_labels(normalized.tally.calls, policies)
         return Processed(normalized.span_count, [outputs[policy] for policy in policies], normalized.tally)
     try:
         request = REQUEST_TYPES[signal].FromString(payload)
@@ -89,21 +88,21 @@ class EnteredSpan(NamedTuple):
 class NormalizedRequest:
     """A request of spans that has been read, entered in the ledger and written, each once."""
 
-    def __init__(self, read: ReadRequest, settings: CoreSettings, ledger: Ledger) -> None:
+    def __init__(self, read: ReadRequest, settings: CoreSettings, ledger: Judge) -> None:
         self._settings = settings
         self.registry = registry_for(settings.sources)
         self._wire = read.wire
         self._writers: list[SpanWriter] = []
         self._written: dict[Style, bytes] = {}
         self.span_count = read.wire.span_count()
-        self.failures = read.failures
         self.tally = Tally()
         self.spans: list[EnteredSpan] = []
 
-        calls = [summarize(reading, selected.resource, self._discounts(reading)) for selected, reading in read.spans]
-        entries = ledger.enter(calls) if calls else []
-        add_prices(entries, price_book_for(settings.prices))
-        for (selected, reading), entry in zip(read.spans, entries, strict=True):
+        spans, calls, others, self.failures = summarize_request(read, settings)
+        entries = ledger.enter(calls, others) if calls or others else []
+        price_entries(entries, price_book_for(settings.prices))
+        self.tally.costs = [(entry.cost, entry.remainder.cost) for entry in entries]
+        for (selected, reading), entry in zip(spans, entries, strict=True):
             try:
                 writer = SpanWriter(selected, reading, entry, settings)
                 self._writers.append(writer)
@@ -138,9 +137,6 @@ class NormalizedRequest:
         unread = {selected.key for selected, _ in self.failures}
         return Output(*apply_policy("traces", payload, self.span_count, policy, unread, self.registry))
 
-    def _discounts(self, reading: GenAiSpan) -> bool:
-        return reading.is_model_call and matches(reading.span.scope.name, self._settings.discounted_scopes)
-
     def _edit(self, writer: SpanWriter, style: Style) -> SpanEdit | None:
         try:
             return writer.edit(style)
@@ -150,7 +146,6 @@ class NormalizedRequest:
 
     def _count(self, selected: Selected, reading: GenAiSpan, entry: Entry, warnings: list[str]) -> None:
         tally = self.tally
-        count_call(tally, entry)
         tally.normalized[reading.source] += 1
         for code in reading.warnings + warnings:
             tally.warnings[code] += 1

@@ -20,6 +20,7 @@ class CoreSettings:
     cache_write_name: str = "cache_creation"
     discounted_scopes: tuple[str, ...] = ()  # globs
     write_io: bool = False
+    dimensions: tuple[str, ...] = ()
 
     def covers(self, service: str) -> bool:
         return (not self.include or matches(service, self.include)) and not matches(service, self.exclude)

@@ -6,23 +6,15 @@ from dataclasses import replace
 import pytest
 
 from spanform.ledger.prices.book import Price
-from spanform.ledger.tally import CallKey
+from spanform.ledger.spend import Spend
 from spanform.settings import CoreSettings
-from tests.support.spans import CHAT, CLIENT, Sent, answering, asking, forward, forward_all, forward_counting, usage
+from tests.support.ledger import AGENT, MODEL, SDK, TOKENS, Run, call
+from tests.support.spans import CHAT, CLIENT, Sent, answering, asking, forward, forward_all, usage
 
 AGGREGATED = "gen_ai.aggregated_usage."
 COST = "gen_ai.usage.cost"
-SDK = "com.anthropic.sdk.python"
-MODEL = {"gen_ai.request.model": "claude-sonnet-4-5"}
-TOKENS = usage(1000, 100)
 LIST_PRICE = (1000 * 3 + 100 * 15) / 1e6
 CONTENT = {"gen_ai.input.messages": asking("Hi"), "gen_ai.output.messages": answering("Hello")}
-AGENT = {"gen_ai.operation.name": "invoke_agent"}
-
-
-def call(scope, response_id=None, attributes=None, **span):
-    named = {"gen_ai.response.id": response_id} if response_id else {}
-    return Sent(CHAT | MODEL | TOKENS | named | (attributes or {}), scope, **span)
 
 
 def inputs(*spans, **options):
@@ -51,9 +43,9 @@ class TestCost:
         assert forward(CHAT | MODEL | TOKENS | {COST: 0.0})[COST] == pytest.approx(LIST_PRICE)
 
     def test_an_unknown_model_has_none_and_is_counted(self):
-        [span], tally = forward_counting(Sent(CHAT | TOKENS | {"gen_ai.request.model": "house-7b", COST: 0}))
-        assert COST not in span
-        assert tally.calls[CallKey("shop", "", "house-7b", "chat")].unpriced == 1
+        run = Run()
+        [span] = run.send(Sent(CHAT | TOKENS | {"gen_ai.request.model": "house-7b", COST: 0}))
+        assert (COST in span, run.spend.unpriced) == (False, 1)
 
     def test_a_configured_price_applies_to_the_corrected_counts(self):
         settings = CoreSettings(prices=(Price("claude-*", input=1, output=2, cache_read=0.1),))
@@ -78,12 +70,12 @@ class TestRollUps:
     )
     @pytest.mark.parametrize("keep", [(), ("*",)])
     def test_their_tokens_are_kept_apart_and_cost_nothing(self, attributes, keep):
-        span = forward(MODEL | attributes, keep=keep)
+        span, _ = forward_all(Sent(MODEL | attributes), call("a", parent=1), keep=keep)
         assert (span.counts(AGGREGATED), span.warnings) == ({"input": 1000, "output": 100}, ["usage.rollup"])
         assert not [key for key in span if key.startswith("gen_ai.usage.")]
 
     def test_their_own_cost_is_kept_apart_too(self):
-        span = forward(AGENT | TOKENS | {COST: 0.5})
+        span, _ = forward_all(Sent(AGENT | TOKENS | {COST: 0.5}), call("a", parent=1))
         assert (span.get(COST), span[f"{AGGREGATED}cost"]) == (None, 0.5)
 
     def test_a_remote_agent_is_the_only_record_of_its_tokens(self):
@@ -95,22 +87,23 @@ class TestRollUps:
         assert inputs(Sent(AGENT | TOKENS, kind=CLIENT), step, call("a", parent=2)) == [None, None, 1000]
 
     def test_metrics_count_the_agent_but_not_its_tokens(self):
-        _, tally = forward_counting(Sent(AGENT | MODEL | TOKENS), call("a", attributes=CONTENT, parent=1, failed=True))
-        agent, chat = (tally.calls["shop", "anthropic", "claude-sonnet-4-5", name] for name in ("invoke_agent", "chat"))
-        assert (agent.durations, agent.input_tokens, agent.cost, agent.errors) == ([2.0], 0, 0, 0)
-        assert (chat.input_tokens, chat.output_tokens, chat.finish_reasons, chat.errors) == (1000, 100, ["stop"], 1)
+        run = Run()
+        run.send(Sent(AGENT | MODEL | TOKENS), call("a", attributes=CONTENT, parent=1, failed=True))
+        agent, chat = map(Spend.of, run.entries)
+        assert agent == Spend(calls=1)
+        assert (chat.input, chat.output, chat.errors) == (1000, 100, 1)
 
 
 class TestTwins:
     @pytest.mark.parametrize("order", [1, -1])
     def test_the_fuller_span_keeps_the_tokens_and_the_other_names_it(self, order):
         spans = [call("a", "r1", id=1), call("b", "r1", CONTENT, id=2)][::order]
-        forwarded, tally = forward_counting(*spans)
-        twin, keeper = forwarded[::order]
+        run = Run()
+        twin, keeper = run.send(*spans)[::order]
         assert (keeper.counts(), keeper[COST]) == ({"input": 1000, "output": 100}, pytest.approx(LIST_PRICE))
         assert (twin.counts(), twin[COST], twin.counts(AGGREGATED)) == ({"input": 0, "output": 0}, 0, keeper.counts())
         assert (twin["spanform.duplicate_of"], twin.warnings) == ("0000000000000002", ["usage.duplicate"])
-        assert [(len(totals.durations), totals.input_tokens) for totals in tally.calls.values()] == [(1, 1000)]
+        assert (run.spend.calls, run.spend.input) == (1, 1000)
 
     @pytest.mark.parametrize(
         "other",
@@ -161,8 +154,11 @@ class TestTwins:
             call("b", start=2.1, end=3),
             call("b", attributes=usage(1000, 101)),
             call("b", attributes={"gen_ai.request.model": "gpt-5"}),
-            call("b", "r1", {"gen_ai.input.messages": asking("Bye")}),
-            call("b", "r1", resource={"service.name": "other"}),
+            call("b", "r1", {"gen_ai.request.model": "claude-sonnet-4"}),
+            call("b", "r1", {"gen_ai.input.messages": asking("Hi there")}),
+            call("b", "r1", {"gen_ai.output.messages": answering("Hello there")}),
+            call("b"),
+            call("b", "r1", resource={"service.name": "shop", "service.instance.id": "2"}),
         ],
         ids=[
             "another id",
@@ -172,7 +168,10 @@ class TestTwins:
             "equal counts, just after",
             "other counts",
             "another model",
+            "a model whose name is within the other's",
             "another question",
+            "another answer",
+            "equal counts and times alone",
             "another process",
         ],
     )
@@ -202,7 +201,8 @@ class TestTwins:
 
 def test_a_discounted_scope_never_counts():
     settings = CoreSettings(discounted_scopes=("com.anthropic.sdk.*",))
-    (sdk, other), tally = forward_counting(call(SDK, "r1", CONTENT), call("a", "r2"), settings=settings)
+    run = Run(settings=settings)
+    sdk, other = run.send(call(SDK, "r1", CONTENT), call("a", "r2"))
     assert (sdk.counts(), sdk[COST], sdk.counts(AGGREGATED)["input"]) == ({"input": 0, "output": 0}, 0, 1000)
     assert (sdk.warnings, other.counts()["input"]) == (["usage.discounted"], 1000)
-    assert sum(totals.input_tokens for totals in tally.calls.values()) == 1000
+    assert (run.spend.calls, run.spend.input) == (1, 1000)

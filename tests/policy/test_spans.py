@@ -179,13 +179,6 @@ def test_a_string_cut_in_the_middle_of_a_character_is_redacted_all_the_same():
     assert attributes(span.attributes)["input.value"] == "[EMAIL] \ufffd\ufffd"
 
 
-def test_metric_labels_are_redacted_and_their_totals_added_up():
-    spans = [span_of(CHAT | USAGE | {"gen_ai.request.model": f"{n}@example.com"}, number=n) for n in (1, 2)]
-    tally = process("traces", traces_of(*spans).SerializeToString(), CoreSettings(), [Policy(), REDACTED], {}).tally
-    [(key, totals)] = tally.calls.items()
-    assert (key.model, totals.input_tokens, len(totals.durations)) == ("[EMAIL]", 24, 2)
-
-
 def test_drop_and_keep_lists():
     span = span_of(CHAT | {"a.x": 1, "a.y": 2, "b": 3}, events=[("note", {"a.x": 1, "c": 4})])
     result = restricted(span, Policy(keep=("*",), drop=("a.*",), spare=("*.y",)))

@@ -42,7 +42,9 @@ def test_the_metrics_and_their_labels_are_the_documented_ones(tmp_path):
     documented = dict(METRIC_ROW.findall(page))
     for name, labels in METRIC_ROW.findall(page.partition("## Normalization")[0]):
         documented |= {name.replace("spans", items): labels for items in ("log_records", "data_points")}
-    elsewhere = dict(METRIC_ROW.findall((DOCS / "usage.md").read_text() + (DOCS / "logs.md").read_text()))
+    elsewhere = dict(
+        METRIC_ROW.findall("".join((DOCS / f"{name}.md").read_text() for name in ("usage", "attribution", "logs")))
+    )
     assert served.keys() == documented.keys() | elsewhere.keys()
     for name, labels in documented.items():
         for sample in served[name].samples:

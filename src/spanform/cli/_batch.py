@@ -6,19 +6,22 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spanform.calls.log_store import LogStore
 from spanform.cli._streams import progress_bar
 from spanform.files.folders import file_size, list_files
 from spanform.files.requests import BadLine, FileRequest, read_requests
-from spanform.ledger.ledger import Ledger
+from spanform.ledger.ledger import Judge, Ledger, Replay
 from spanform.otlp.signals import Signal
 from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.reading.awaited import LOGGING_SCOPES
 from spanform.reading.logs import JoinedLogs
 from spanform.reading.request import ReadRequest
 from spanform.settings import CoreSettings
+from spanform.summaries import summarize_request
+
+_MAX_TOGETHER: Final = 16  # requests
 
 
 class Result(NamedTuple):
@@ -28,6 +31,13 @@ class Result(NamedTuple):
     payload: bytes
     spans: NormalizedRequest | None  # if it is a request of spans
     logs: JoinedLogs  # the records of its spans, which no policy has touched
+
+
+class _Pending(NamedTuple):
+    signal: Signal
+    payload: bytes
+    read: ReadRequest | None
+    logs: JoinedLogs
 
 
 class FileRun:
@@ -45,6 +55,31 @@ class FileRun:
         self._show_progress = progress
 
     def __iter__(self) -> Iterator[Result]:
+        """In a file the fuller twin can keep the tokens, even if a later request has it."""
+        together: list[_Pending] = []
+        for pending in self._read():
+            together.append(pending)
+            if len(together) == _MAX_TOGETHER or not _awaits_twin(together):
+                yield from self._enter(together)
+                together = []
+        yield from self._enter(together)
+
+    def _enter(self, requests: list[_Pending]) -> Iterator[Result]:
+        ledger: Judge = self._ledger
+        if len(requests) > 1:
+            summaries = [summarize_request(each.read, self._settings) for each in requests if each.read]
+            calls, others = (
+                [span for each in summaries for span in each.calls],
+                [span for each in summaries for span in each.others],
+            )
+            ledger = Replay(ledger.enter(calls, others))
+        for signal, payload, read, logs in requests:
+            spans = NormalizedRequest(read, self._settings, ledger) if read else None
+            for cause, count in spans.tally.causes.items() if spans else ():
+                print(f"spanform: {count} span(s) not normalized: {cause}", file=sys.stderr)
+            yield Result(signal, payload, spans, logs)
+
+    def _read(self) -> Iterator[_Pending]:
         pipes = [path for path in self._paths if file_size(path) is None]
         with (
             progress_bar("Normalizing", self._paths, self._show_progress) as on_read,
@@ -70,18 +105,22 @@ class FileRun:
             for _ in range(held):
                 yield from filter(None, [self._process(pickle.load(waiting), store, may_wait=False)])
 
-    def _process(self, found: FileRequest, store: LogStore, may_wait: bool) -> Result | None:
+    def _process(self, found: FileRequest, store: LogStore, may_wait: bool) -> _Pending | None:
         payload = found.request.SerializeToString()
         if found.signal != "traces":
-            return Result(found.signal, payload, None, {})
+            return _Pending(found.signal, payload, None, {})
         logs = store.lookup(found.request)
         read = read_spans(payload, self._settings, logs, reread=True)
         if may_wait and (logs or _may_get_logs(read)):
             return None
-        spans = NormalizedRequest(read, self._settings, self._ledger)
-        for cause, count in spans.tally.causes.items():
-            print(f"spanform: {count} span(s) not normalized: {cause}", file=sys.stderr)
-        return Result(found.signal, payload, spans, logs)
+        return _Pending(found.signal, payload, read, logs)
+
+
+def _awaits_twin(requests: list[_Pending]) -> bool:
+    """The span of a provider's SDK ends before that of the library which called it."""
+    calls = [reading for each in requests if each.read for _, reading in each.read.spans if reading.is_model_call]
+    sdk_end = max((call.span.end for call in calls if call.signs.traces_the_client), default=0)
+    return sdk_end > max((call.span.end for call in calls if not call.signs.traces_the_client), default=0)
 
 
 def _may_get_logs(read: ReadRequest) -> bool:

@@ -2,10 +2,11 @@
 
 from typing import Annotated, Final, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from spanform.config.base import Section
 from spanform.emitters.configured import UserSource
+from spanform.ledger.dimensions import label_name
 from spanform.ledger.prices.book import Price
 from spanform.settings import CoreSettings
 
@@ -22,6 +23,8 @@ _STANDARD_KEYS: Final = {
     "cache_write_tokens": "gen_ai.usage.cache_creation.input_tokens",
     "reasoning_tokens": "gen_ai.usage.reasoning.output_tokens",
 }
+
+_FIXED_LABELS = ("service", "provider", "model", "request_model", "operation", "type", "job", "instance")
 
 
 class Services(Section):
@@ -120,6 +123,8 @@ class NormalizationConfig(Section):
     """In-house instrumentation."""
     prices: list[PriceConfig] = []
     """Prices that come before the bundled ones."""
+    dimensions: list[Annotated[str, Field(min_length=1)]] = Field(default=[], max_length=16)
+    """Attributes by which the metrics split calls, tokens and cost, such as `team`, `customer.id` or `user`."""
     usage: UsageConfig = UsageConfig()
     """How tokens are written."""
     write_io: bool = False
@@ -132,6 +137,16 @@ class NormalizationConfig(Section):
             raise ValueError(f"two sources are named {repeated}")
         return self
 
+    @field_validator("dimensions")
+    @classmethod
+    def _labels_are_free(cls, dimensions: list[str]) -> list[str]:
+        taken = set(_FIXED_LABELS)
+        for name in dimensions:
+            if (label := label_name(name)) in taken:
+                raise ValueError(f"{name} would be the label {label}, which the metrics already have")
+            taken.add(label)
+        return dimensions
+
     def core_settings(self) -> CoreSettings:
         return CoreSettings(
             include=tuple(self.include.services),
@@ -142,4 +157,5 @@ class NormalizationConfig(Section):
             cache_write_name=self.usage.cache_write_name,
             discounted_scopes=tuple(self.usage.discount_scopes),
             write_io=self.write_io,
+            dimensions=tuple(self.dimensions),
         )

@@ -11,6 +11,7 @@ from spanform.config.normalization import NormalizationConfig
 from spanform.config.policy import TopLevelPolicyConfig
 from spanform.config.receivers import Receivers
 from spanform.config.ui import UiConfig
+from spanform.ledger.ledger import MAX_CALLS
 
 
 class AdminConfig(Section):
@@ -36,9 +37,18 @@ class LogJoinConfig(Section):
 
 class MetricsConfig(Section):
     max_label_sets: int = Field(default=500, gt=0)
-    """Combinations of service, provider, model and operation that get series of their own."""
+    """Combinations of labels that get series of their own."""
     max_label_length: int = Field(default=128, gt=0)
     """Longer label values are cut."""
+    root_wait: Duration = 45.0
+    """With `dimensions`, a call's count waits for its root span until its trace has been quiet for this long."""
+
+
+class LedgerConfig(Section):
+    max_calls: int = Field(default=MAX_CALLS, ge=2)
+    """Model calls that are remembered, to find their twins. Ten times as many span ids are, to count each once."""
+    max_age: Duration = Field(default=900.0, gt=0)
+    """How long they are remembered."""
 
 
 class Config(TopLevelPolicyConfig, NormalizationConfig):
@@ -53,6 +63,7 @@ class Config(TopLevelPolicyConfig, NormalizationConfig):
     """For each signal, the bytes of unanswered requests beyond which new ones are refused with a retry delay."""
     shutdown: ShutdownConfig = ShutdownConfig()
     log_join: LogJoinConfig = LogJoinConfig()
+    ledger: LedgerConfig = LedgerConfig()
     metrics: MetricsConfig = MetricsConfig()
     ui: UiConfig = UiConfig()
 

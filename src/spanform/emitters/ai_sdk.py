@@ -166,4 +166,5 @@ EMITTER: Final[Emitter] = Emitter(
     ),
     name_keys=("operation.name", "resource.name", "ai.telemetry.functionId"),
     setting_keys=("ai.settings.*",),
+    agent_scopes=("gen_ai",),
 )

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spanform import names
 from spanform.dialects.core.sides import Conversation
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Emitter
@@ -59,8 +60,12 @@ def _responses(context: SpanContext) -> list[Json]:
 
 def _stream_key(context: SpanContext) -> str | None:
     """A streamed call is a span for the request, and later a zero-length one that has the request and the answer."""
-    if context.scope.startswith("logfire") and context.object(_REQUEST).get("stream") is True:
-        return to_text([context.get(_REQUEST), context.get("gen_ai.input.messages")])
+    if not context.scope.startswith("logfire") or context.kind != "generation" or context.get(_REQUEST) is None:
+        return None
+    # Newer versions do not say that it is a stream.
+    has_answer = context.get(_RESPONSE) is not None or context.get(names.MESSAGES["output"]) is not None
+    if context.object(_REQUEST).get("stream") is True or context.get("logfire.span_type") == "log" or not has_answer:
+        return to_text([context.get(_REQUEST), context.get(names.MESSAGES["input"])])
     return None
 
 

@@ -14,4 +14,5 @@ EMITTER: Final[Emitter] = Emitter(
         *("dev.langchain4j", "ai.koog"),
     ),
     logging_scopes=("semantic_kernel", "agent_framework"),
+    agent_scopes=("agent_framework",),
 )

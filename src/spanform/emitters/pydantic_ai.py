@@ -32,4 +32,5 @@ EMITTER: Final[Emitter] = Emitter(
     usage_keys=_BASE_COUNTS,
     name_keys=("agent_name",),
     loggers=("pydantic_ai",),
+    agent_scopes=(_SCOPE,),
 )

@@ -37,4 +37,5 @@ EMITTER: Final[Emitter] = Emitter(
     facts={"response_id": (lambda context: _response(context).get("id"),)},
     responses=lambda context: [_response(context)],
     loggers=("smolagents",),
+    agent_scopes=("openinference.instrumentation.smolagents",),
 )

@@ -42,4 +42,5 @@ EMITTER: Final[Emitter] = Emitter(
     facts={"first_chunk": (_first_chunk,)},
     framework_names=("strands-agents",),
     loggers=("strands",),
+    agent_scopes=("strands.telemetry.tracer",),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from spanform.ledger.entries import Entry
+from spanform.ledger.entries import CALL, ERROR, Entry
 
 
 @dataclass(slots=True)
@@ -21,13 +21,24 @@ class Spend:
 
     @classmethod
     def of(cls, entry: Entry) -> "Spend":
-        """The span's own figures. They belong in a total only if its verdict is `counted`."""
-        spend, usage = cls(1, entry.call.failed, cost=entry.cost or 0.0), entry.usage
+        """What the span adds to the totals."""
+        spend = cls.own(entry) if entry.adds and entry.verdict == "counted" else cls()
+        if entry.adds and entry.verdict != "counted":
+            spend.input, spend.output, spend.cost = entry.remainder
+        spend.calls, spend.errors = int(entry.adds & CALL > 0), int(entry.adds & ERROR > 0)
+        return spend
+
+    @classmethod
+    def own(cls, entry: Entry) -> "Spend":
+        """The span's figures, whether or not they repeat another span's."""
+        spend, usage = cls(1, entry.call.failed, cost=entry.cost or 0.0, without_usage=entry.lacks_usage), entry.usage
         if usage is not None:
             spend.input, spend.output = usage.input_tokens, usage.output_tokens
             spend.cache_read, spend.cache_write = usage.cache_read_tokens or 0, usage.cache_write_tokens or 0
             spend.reasoning = usage.reasoning_tokens or 0
-            spend.unpriced = entry.cost is None
+            spend.unpriced = (
+                entry.cost is None and not entry.lacks_usage and (spend.tokens > 0 or not entry.call.failed)
+            )
         return spend
 
     @property

@@ -11,9 +11,11 @@ Neither checks UTF-8, which the Collector does not either. Invalid text is notic
 """
 
 from collections.abc import Callable, Collection, Container
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final
 
+from google.protobuf.message import DecodeError
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
@@ -122,6 +124,21 @@ class TraceRequest:
     def select_all(self) -> list[Selected]:
         return self.select(len, len, len, ())
 
+    def family(
+        self, traces: Container[bytes] | None, keys: frozenset[str]
+    ) -> list[tuple[bytes, bytes, bytes, JsonObject]]:
+        """The trace id, id and parent of each span in these traces, or in all; and its attributes under these keys."""
+        spans = []
+        for resource in self._resources:
+            for scope in resource.scopes:
+                for span in scope.spans:
+                    if traces is None or span.trace_id in traces:
+                        found: JsonObject = {}
+                        if keys and not keys.isdisjoint(names := span.attributes.keys[:]):
+                            found = _values_under(names, span.attributes.values, keys)
+                        spans.append((span.trace_id, span.span_id, span.parent_id, found))
+        return spans
+
     def size(self, selected: Selected) -> int:
         return int(_outline_span(self._read_outline(), selected.position).ByteSize())
 
@@ -184,6 +201,16 @@ class TraceRequest:
 
 def _outline_span(outline: Any, position: Position) -> Any:
     return outline.resources[position[0]].scopes[position[1]].spans[position[2]]
+
+
+def _values_under(names: list[str], values: list[bytes], keys: frozenset[str]) -> JsonObject:
+    found: JsonObject = {}
+    if len(names) == len(values):  # else a pair has no key or no value, and the columns are out of step
+        for position, name in enumerate(names):
+            if name in keys:
+                with suppress(UnicodeDecodeError, DecodeError):
+                    found[name] = _value(values[position])
+    return found
 
 
 def _require_text(names: list[Any]) -> None:

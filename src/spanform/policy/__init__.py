@@ -11,14 +11,13 @@ from spanform.otlp.signals import Signal
 from spanform.otlp.utf8 import parse_replacing
 from spanform.policy import markers
 from spanform.policy.attributes import AttributeRules
-from spanform.policy.labels import redact_labels
 from spanform.policy.logs import restrict_logs
 from spanform.policy.metrics import redact_metrics
 from spanform.policy.settings import Limits, Policy, Redaction, Sampling
 from spanform.policy.spans import RequestRules
 from spanform.reading.registry import BUILT_IN, Registry
 
-__all__ = ["WARNINGS", "Limits", "Policy", "Redaction", "Sampling", "apply_policy", "redact_labels"]
+__all__ = ["WARNINGS", "Limits", "Policy", "Redaction", "Sampling", "apply_policy"]
 
 WARNINGS: Final = {
     markers.SHORTENED: "Content was shortened to fit a size limit.",

@@ -1,25 +1,29 @@
 """The one other way out of the service for text from spans: the labels of the GenAI metrics."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 
-from spanform.ledger.tally import CallKey, CallTotals
+from spanform.jsontext import to_text
 from spanform.policy.attributes import AttributeRules
 from spanform.policy.settings import Policy
 
 
-def redact_labels(calls: dict[CallKey, CallTotals], policies: Iterable[Policy]) -> dict[CallKey, CallTotals]:
-    """The same totals, with their keys redacted like the attributes that they came from, if any exporter redacts."""
-    redactor = next((AttributeRules(policy).redactor for policy in policies if policy.redaction), None)
-    if not redactor:
-        return calls
-    merged: dict[CallKey, CallTotals] = {}
-    for key, totals in calls.items():
+class LabelRules:
+    """A label is redacted like the attribute that it came from, if any exporter redacts."""
+
+    def __init__(self, policies: Iterable[Policy], max_length: int) -> None:
+        self.redactions = frozenset(policy.redaction for policy in policies if policy.redaction)
+        self._max_length = max_length
+
+    def label(self, text: str | None, key: str | None = None) -> str:
+        """Without the attribute's `key`, the text is a name such as a model's, which a user's patterns leave alone."""
+        if not text:
+            return ""
         try:
-            redacted = CallKey(*map(redactor.identifiers.text, key))
+            for redaction in self.redactions:
+                if redactor := AttributeRules(Policy(redaction=redaction)).redactor:
+                    text = to_text(redactor.attribute(key, text)) if key else redactor.identifiers.text(text)
         except Exception:  # whatever went wrong, the text has not been checked
-            redacted = CallKey("", "", "", "")
-        into = merged.setdefault(redacted, CallTotals())
-        for field in fields(totals):
-            setattr(into, field.name, getattr(into, field.name) + getattr(totals, field.name))
-    return merged
+            return ""
+        if not text.isprintable():  # JSON text may also hold half of a surrogate pair
+            text = "".join([char if char.isprintable() else char.encode("unicode_escape").decode() for char in text])
+        return text[: self._max_length]

@@ -23,6 +23,6 @@ EXPLANATIONS: Final[dict[str, str]] = {
     "usage.missing": "The call succeeded, but no token counts were recorded. Totals that hold it are lower bounds.",
     "usage.unbilled": "The operation runs no model and is free. Its counts are under `gen_ai.aggregated_usage.*`.",
     "usage.rollup": "The tokens repeat those of the calls inside this span, and are under `gen_ai.aggregated_usage.*`.",
-    "usage.duplicate": "Another span, named in `spanform.duplicate_of`, has the tokens of this same call.",
+    "usage.duplicate": "Another span has the tokens of this same call. `spanform.duplicate_of` names it, if known.",
     "usage.discounted": "The configuration discounts this scope's tokens. They are under `gen_ai.aggregated_usage.*`.",
 }

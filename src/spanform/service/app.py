@@ -75,7 +75,10 @@ async def serve(source: ConfigSource) -> None:
         await asked_to_stop.wait()
         ready = False
         reloading.cancel()
+        relay.books.close()
+        stopping = time.monotonic()
         await _drain(reloader.config, receivers, routes)
+        await relay.books.last_scrape(stopping + reloader.config.shutdown.timeout - time.monotonic())
     log.info("stopped")
 
 

@@ -8,9 +8,12 @@ from typing import Any, Final, NamedTuple
 
 from spanform.config import Config
 from spanform.config.base import MIB
+from spanform.ledger.entries import Entry
 from spanform.otlp.signals import REQUEST_TYPES, Signal
 from spanform.reading.awaited import Lacking
 from spanform.reading.logs import JoinedLogs
+from spanform.service.accounting.booking import Booking
+from spanform.service.accounting.books import Books
 from spanform.service.admission import Budget, Ticket, overloaded
 from spanform.service.delivery.deadline import Deadline
 from spanform.service.delivery.fanout import Shipment, fan_out
@@ -18,7 +21,6 @@ from spanform.service.delivery.route import Route
 from spanform.service.encoding import PROTOBUF
 from spanform.service.exporters.base import Batch, Headers, Rejection
 from spanform.service.failure import Failure
-from spanform.service.genai_metrics import GenAiMetrics
 from spanform.service.log_join.join import LogJoin
 from spanform.service.metrics import Metrics
 from spanform.service.workers.job import Body, Prepared, Preparer, Target, read_span_keys
@@ -30,8 +32,8 @@ _MAX_SUSPECTS: Final = 1024
 _UNCHECKED: Final = "the request cannot be processed, so its content policy cannot be applied"
 _SCAN_HERE: Final = 4 * MIB  # the span keys of a larger request would hold up the event loop
 
-# Told of each acknowledged request of spans: the protobuf that came in, and the log records joined to it.
-Observer = Callable[[bytes, JoinedLogs], None]
+# Told of each acknowledged request of spans: the protobuf that came in, its log records, and its ledger entries.
+Observer = Callable[[bytes, JoinedLogs, list[Entry]], None]
 
 
 class Caller(NamedTuple):
@@ -45,15 +47,15 @@ class Relay:
     ) -> None:
         self.forward_headers = sorted({name for route in routes for name in route.forward_headers})
         self._routes = {signal: [route for route in routes if signal in route.signals] for signal in REQUEST_TYPES}
+        self.books = Books(config)
         self.reconfigure(config)
         self._workers = workers
         self._metrics = metrics
         self._observer = observer
         self._losses: OrderedDict[int, int] = OrderedDict()  # by a body's hash, so that they add up over retries
         self._join = LogJoin(config.log_join.max_size, config.log_join.max_age, config.log_join.wait)
-        self._genai = GenAiMetrics(config.metrics.max_label_sets, config.metrics.max_label_length)
         metrics.registry.register(self._join)
-        metrics.registry.register(self._genai)
+        metrics.registry.register(self.books)
         # A budget for each signal, so that spans which wait for their logs cannot keep those logs out.
         self._budgets = {signal: Budget(config.max_in_flight) for signal in REQUEST_TYPES}
         for signal, budget in self._budgets.items():
@@ -66,6 +68,7 @@ class Relay:
             for signal, routes in self._routes.items()
         }
         self.preparer = Preparer(config.core_settings(), targets, return_payload=config.ui.enabled)
+        self.books.configure(self.preparer.settings.dimensions, [target.policy for target in targets["traces"]])
 
     def admit(self, signal: Signal, deadline: Deadline) -> Ticket:
         """Call this before reading a body. Raises Failure."""
@@ -76,11 +79,20 @@ class Relay:
 
     async def forward(self, body: Body, caller: Caller, ticket: Ticket, deadline: Deadline) -> Rejection | None:
         """Returns when the request may be acknowledged, with the partial success to report. Raises Failure."""
+        booking = self.books.booking(caller.tenant)
+        try:
+            return await self._forward(body, caller, ticket, deadline, booking)
+        finally:
+            booking.withdraw()  # unless it was settled
+
+    async def _forward(
+        self, body: Body, caller: Caller, ticket: Ticket, deadline: Deadline, booking: Booking
+    ) -> Rejection | None:
         signal, routes, preparer = body.signal, self._routes[body.signal], self.preparer
         if signal == "traces":
-            prepared, logs = await self._prepare_with_logs(preparer, body, caller.tenant, deadline)
+            prepared, logs = await self._prepare_with_logs(preparer, body, booking, deadline)
         else:
-            prepared, logs = await self._prepare(preparer, body, {}), {}
+            prepared, logs = await self._prepare(preparer, body, {}, booking), {}
             self._join.add(caller.tenant, prepared.content_records)
 
         shipments = []
@@ -104,16 +116,16 @@ class Relay:
             report = Rejection(prepared.items, "poison", _UNCHECKED)
         self._count(signal, prepared)
         if signal == "traces":
+            self.books.settle(booking, prepared.tally)
             self._join.settle(caller.tenant, prepared.tally)
             if self._observer and prepared.enriched and prepared.items:
-                self._observer(prepared.payload or body.data, logs)
+                self._observer(prepared.payload or body.data, logs, booking.entries)
         return report
 
     def _count(self, signal: Signal, prepared: Prepared) -> None:
         metrics, routes = self._metrics, self._routes[signal]
         metrics.received[signal].inc(prepared.items)
         metrics.count_tally(prepared.tally)
-        self._genai.record(prepared.tally)
         if prepared.items and not routes:
             metrics.count_drop(signal, "", "no_exporter", prepared.items)
         for route, (_, items) in zip(routes, prepared.outputs, strict=True):
@@ -122,16 +134,20 @@ class Relay:
                 metrics.count_drop(signal, route.name, reason, prepared.items - items)
 
     async def _prepare_with_logs(
-        self, preparer: Preparer, body: Body, tenant: bytes, deadline: Deadline
+        self, preparer: Preparer, body: Body, booking: Booking, deadline: Deadline
     ) -> tuple[Prepared, JoinedLogs]:
+        tenant = booking.tenant
         logs = self._join.lookup(tenant, await self._span_keys(body)) if self._join else {}
         started = time.monotonic()
         wait_until = (started + deadline.answer_by) / 2  # the other half of the sender's time is for delivery
-        while isinstance(done := await self._in_worker(preparer, body, None, logs, self._join.awaited), Lacking):
+        while isinstance(
+            done := await self._in_worker(preparer, body, None, logs, self._join.awaited, answer=booking.answer),
+            Lacking,
+        ):
             more = await self._join.wait(tenant, done.spans, logs, started, wait_until, spans=done.out_of)
             if not more:
                 logs = self._join.give_up(tenant, done.spans, logs)
-                return await self._prepare(preparer, body, logs), logs
+                return await self._prepare(preparer, body, logs, booking), logs
             logs = more
         return done, logs
 
@@ -141,12 +157,17 @@ class Relay:
         keys: list[bytes] = await self._in_worker(self.preparer, body, read_span_keys)
         return keys
 
-    async def _prepare(self, preparer: Preparer, body: Body, logs: JoinedLogs) -> Prepared:
-        prepared: Prepared = await self._in_worker(preparer, body, None, logs, None)
+    async def _prepare(self, preparer: Preparer, body: Body, logs: JoinedLogs, booking: Booking) -> Prepared:
+        prepared: Prepared = await self._in_worker(preparer, body, None, logs, None, answer=booking.answer)
         return prepared
 
     async def _in_worker(
-        self, preparer: Preparer, body: Body, function: Callable[[Body], object] | None, *args: object
+        self,
+        preparer: Preparer,
+        body: Body,
+        function: Callable[[Body], object] | None,
+        *args: object,
+        answer: Callable[..., object] | None = None,
     ) -> Any:
         """Run a job again if its worker is lost, since the request is seldom to blame."""
 
@@ -155,7 +176,9 @@ class Relay:
 
         while self._lost_to(body) < _LOSSES_TO_REJECT:
             try:
-                return await self._workers.submit(function, arguments, partial(self._blame, body.data), preparer)
+                return await self._workers.submit(
+                    function, arguments, partial(self._blame, body.data), preparer, answer
+                )
             except Failure as failure:
                 if failure.permanent:
                     raise

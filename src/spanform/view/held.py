@@ -2,11 +2,12 @@
 
 import heapq
 from collections import Counter, OrderedDict, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Final, NamedTuple
 
+from spanform.ledger.entries import Entry
 from spanform.reading.logs import JoinedLogs
 from spanform.view.spans import SpanView
 
@@ -19,6 +20,7 @@ _ORDINARY_SHARE: Final = 0.25
 class Received(NamedTuple):
     payload: bytes
     logs: JoinedLogs
+    entries: Sequence[Entry] = ()  # as the service's ledger gave them
 
     @property
     def size(self) -> int:

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Final, NamedTuple
 
-from spanform.ledger.ledger import Ledger
+from spanform.ledger.ledger import Replay
 from spanform.otlp.wire import TraceRequest, span_keys
 from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.policy import Policy
@@ -112,9 +112,9 @@ class RecentTraces:
 def _read(request: HeldRequest, rules: PageRules) -> dict[str, list[SpanView]]:
     if request.read is None:
         request.read = {}
-        payload, logs = request.received
+        payload, logs, entries = request.received
         read = read_spans(payload, rules.settings, logs, reread=True)
-        for span in span_views(NormalizedRequest(read, rules.settings, Ledger()), logs, rules.policy):
+        for span in span_views(NormalizedRequest(read, rules.settings, Replay(entries)), logs, rules.policy):
             request.read.setdefault(span.trace_id, []).append(span)
     return request.read
 

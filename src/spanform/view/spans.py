@@ -89,15 +89,16 @@ class SpanView:
     @cached_property
     def spend(self) -> Spend | None:
         """What the span adds to the totals."""
-        return self._own_spend if self.entry and self.entry.verdict == "counted" else None
+        spend = Spend.of(self.entry) if self.entry else None
+        return spend if spend and (spend.tokens or spend.cost) else None
 
     @property
     def repeated_spend(self) -> Spend | None:
-        return None if self.spend else self._own_spend
+        return self._own_spend if self.entry and self.entry.verdict != "counted" else None
 
     @cached_property
     def _own_spend(self) -> Spend | None:
-        spend = Spend.of(self.entry) if self.entry else None
+        spend = Spend.own(self.entry) if self.entry else None
         return spend if spend and (spend.tokens or spend.cost) else None
 
     @property

@@ -17,10 +17,14 @@ from spanform.view.transcript import Transcript
 from spanform.view.words import searchable
 
 
+def _adds_to_totals(span: SpanView) -> bool:
+    return bool(span.entry and span.entry.adds)
+
+
 class Trace:
     def __init__(self, spans: Iterable[SpanView], let_go: int = 0) -> None:
         # A request that was retried, or a file that was named twice, brings the same spans again.
-        distinct = {(span.id, span.start, span.name): span for span in spans}
+        distinct = {(span.id, span.start, span.name): span for span in sorted(spans, key=_adds_to_totals)}
         self.spans = sorted(distinct.values(), key=lambda span: (span.start, -span.end))
         self.id = self.spans[0].trace_id or "none"
         self.start = self.spans[0].start

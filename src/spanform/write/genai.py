@@ -5,6 +5,7 @@ from typing import Final
 from spanform import names
 from spanform.genai_span import SIDES, GenAiSpan
 from spanform.jsontext import JsonObject, dumps
+from spanform.ledger.dimensions import attribute_of
 from spanform.ledger.entries import Entry
 from spanform.reading.earlier.conventions import restore
 from spanform.settings import CoreSettings
@@ -41,6 +42,9 @@ def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings, forms:
         messages = [message.to_dict() for side in SIDES for message in reading.messages(side)]
         definitions = [definition.to_dict() for definition in reading.tool_definitions]
         rewrite.written[names.IO] = dumps({"messages": messages, "toolDefinitions": definitions})
+    for name, value in entry.dimensions.items():
+        if rewrite.original(key := attribute_of(name)) is None:
+            rewrite.written.setdefault(key, value)
     rewrite.written[names.SOURCE] = reading.source
     write_usage(rewrite, entry, settings.cache_write_name)
     if codes := reading.warnings + rewrite.warnings:

@@ -12,7 +12,7 @@ from spanform.write.rewrite import Rewrite
 
 _COST: Final = names.USAGE + names.COST
 _CACHE_WRITES: Final = [names.USAGE + name for name in names.CACHE_WRITE_TOKENS.values()]
-_NOTHING: Final[JsonObject] = {names.INPUT_TOKENS: 0, names.OUTPUT_TOKENS: 0, names.COST: 0.0}
+_REMAINDER: Final = (names.INPUT_TOKENS, names.OUTPUT_TOKENS, names.COST)
 
 
 def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
@@ -42,9 +42,9 @@ def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
         if rewrite.original(names.AGGREGATED_USAGE + name) is None:
             rewrite.written[names.AGGREGATED_USAGE + name] = figure
     if entry.verdict != "rollup":  # Langfuse would estimate the tokens of a model call that has none
-        for name, zero in _NOTHING.items():
+        for name, figure in zip(_REMAINDER, entry.remainder, strict=True):
             if name != names.COST or entry.verdict != "unbilled":
-                rewrite.write(names.USAGE + name, zero)
+                rewrite.write(names.USAGE + name, figure)
     if entry.duplicate_of:
         rewrite.written[names.DUPLICATE_OF] = entry.duplicate_of.hex()
     if figures or entry.verdict != "rollup":

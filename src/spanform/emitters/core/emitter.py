@@ -84,6 +84,7 @@ class Emitter:
     responses: Callable[[SpanContext], list[Json]] | None = None  # provider responses that are in no place
     mark_exclusive: Callable[[SpanContext, Counts], None] | None = None  # while the counts are being read
     is_wrapper: Callable[[SpanContext], bool] | None = None  # it repeats the tokens of the calls inside it
+    agent_scopes: tuple[str, ...] = ()  # in which the model calls of an in-process agent always have spans of their own
     repeats_parent: Callable[[SpanContext], bool] | None = None
     traces_the_client: bool = False  # a provider SDK's own span, which yields to any other for the same call
     serves_the_call: Callable[[SpanContext], bool] | None = None  # a model server's or a gateway's span

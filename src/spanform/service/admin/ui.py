@@ -14,6 +14,7 @@ from typing import Final
 from aiohttp import web
 
 from spanform.config import Config
+from spanform.ledger.entries import Entry
 from spanform.reading.logs import JoinedLogs
 from spanform.service.admin.access import check_access
 from spanform.service.failure import Failure
@@ -47,8 +48,8 @@ class LivePage:
         # The pool's figures stay out of /metrics, whose workers are those that carry the traffic.
         self._worker = WorkerPool(1, _RENDER_TIMEOUT, Metrics())
 
-    def record(self, payload: bytes, logs: JoinedLogs) -> None:
-        self._unread.add(Received(payload, logs))
+    def record(self, payload: bytes, logs: JoinedLogs, entries: list[Entry]) -> None:
+        self._unread.add(Received(payload, logs, entries))
         if self._unread.fullness >= _HAND_OVER_AT:
             self._filling.set()
 

@@ -4,41 +4,29 @@ import gc
 import math
 import pickle
 import signal
-import socket
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, BinaryIO
+from typing import Any
 
+from spanform.diagnosis import describe
 from spanform.service.failure import Failure
-from spanform.service.log import describe
 from spanform.service.memory import settle_memory
-from spanform.service.workers.frames import LENGTH, frame
+from spanform.service.workers import front
 
 
 def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # a supervisor may signal every process; the front one acts
         signal.signal(number, signal.SIG_IGN)
-    front = socket.socket(fileno=sys.stdin.fileno())
-    with suppress(EOFError, ConnectionError, pickle.UnpicklingError), front.makefile("rb") as incoming:
-        resident, timeout = _receive(incoming)
+    with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
+        resident, timeout = front.receive()
         settle_memory(16 * 1024 * 1024)
         gc.set_threshold(100_000)  # a request makes many objects and hardly any cycles
-        _send(front, None)
+        front.send(None)
         while True:
-            replacement, function, args = _receive(incoming)
+            replacement, function, args = front.receive()
             resident = replacement or resident
-            _send(front, _run(function or resident, timeout, args))
+            front.send(_run(function or resident, timeout, args))
             del args  # or the request would stay in memory beside the next one
-
-
-def _receive(incoming: BinaryIO) -> Any:
-    incoming.read(LENGTH.size)  # a blocking reader has no use for it
-    return pickle.load(incoming)
-
-
-def _send(front: socket.socket, message: object) -> None:
-    front.sendall(b"".join(frame(message)))
 
 
 def _run(function: Callable[..., object], timeout: float, args: Any) -> object:

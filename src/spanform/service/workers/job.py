@@ -12,6 +12,7 @@ from spanform.pipeline import Output, Processed, process
 from spanform.policy import Policy
 from spanform.reading.awaited import AwaitedLogs, Lacking, LacksContentError
 from spanform.reading.logs import ContentRecord, JoinedLogs
+from spanform.service.accounting.booking import FrontLedger
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
 from spanform.settings import CoreSettings
 
@@ -62,7 +63,7 @@ class Preparer:
         payload = decode(signal, body.data, body.encoding, body.max_size)
         policies = [target.policy for target in targets]
         if body.enrich:
-            done = process(signal, payload, self.settings, policies, logs, awaited=awaited)
+            done = process(signal, payload, self.settings, policies, logs, FrontLedger(), awaited)
         else:
             done = _skip(signal, payload, policies)
 

@@ -13,7 +13,7 @@ from typing import Any, Final, NamedTuple, ParamSpec, TypeVar, cast
 from spanform.service import log
 from spanform.service.failure import Failure
 from spanform.service.metrics import Metrics
-from spanform.service.workers.frames import LENGTH, frame
+from spanform.service.workers.frames import HEADER, frame
 
 _COMMAND: Final = (sys.executable, "-P", "-m", "spanform.service.workers")  # -P: nothing from the current directory
 _RESTART_PAUSE: Final = 1.0  # after a worker that never became ready
@@ -31,6 +31,7 @@ class _Job(NamedTuple):
     on_loss: Callable[[], None] | None
     since: float
     resident: Callable[..., object] | None  # None leaves the worker's as it is
+    answer: Callable[..., object] | None  # to the job's questions
 
 
 class WorkerPool:
@@ -73,12 +74,14 @@ class WorkerPool:
         arguments: Arguments,
         on_loss: Callable[[], None] | None,
         resident: Callable[..., object] | None = None,
+        answer: Callable[..., object] | None = None,
     ) -> asyncio.Future[Any]:
         """`on_loss` is called if the job costs a worker, even when nobody waits for it any more.
 
         A `resident` takes the place of the worker's, and is sent along only if the worker has another one.
+        `answer` is what the job calls through `front.ask`. A job that nobody waits for any more gets None.
         """
-        job = _Job(function, arguments, self._loop.create_future(), on_loss, time.monotonic(), resident)
+        job = _Job(function, arguments, self._loop.create_future(), on_loss, time.monotonic(), resident, answer)
         if self._idle:
             self._idle.pop().run(job)  # the last one to finish has the warmest caches
         else:
@@ -170,14 +173,21 @@ class _Worker(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._reply += data
-        if len(self._reply) < LENGTH.size or len(self._reply) < LENGTH.size + LENGTH.unpack_from(self._reply)[0]:
+        if len(self._reply) < HEADER.size:
             return
-        reply, self._reply = self._reply, bytearray()
+        length, is_question = HEADER.unpack_from(self._reply)
+        if len(self._reply) < HEADER.size + length:
+            return
+        reply, self._reply = memoryview(self._reply)[HEADER.size :], bytearray()
+        if is_question:
+            answer = self.job.answer if self.job and not self.job.result.done() else None
+            self._transport.writelines(frame(answer(*pickle.loads(reply)) if answer else None))
+            return
         job = self._take_job()
         self.ready = True
         self._pool.on_free(self)
         if job:
-            _finish(job, pickle.loads(memoryview(reply)[LENGTH.size :]))
+            _finish(job, pickle.loads(reply))
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.kill()

@@ -1,0 +1,71 @@
+"""One request's dealings with the ledger. A worker asks, the front process decides, and the worker then writes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from spanform.ledger.calls import CallSummary, OrdinarySpan
+from spanform.ledger.entries import Entry
+from spanform.ledger.groups import CallGroup
+from spanform.ledger.ledger import Ledger
+from spanform.service.failure import Failure
+from spanform.service.workers import front
+
+# An entry's fields, without the span that the worker has already. None if the span counts just as it is.
+_Decision = tuple[Any, ...] | None
+
+
+class FrontLedger:
+    """The ledger as a worker sees it."""
+
+    def enter(self, calls: list[CallSummary], others: Sequence[OrdinarySpan]) -> list[Entry]:
+        decisions: list[_Decision] | None = front.ask(calls, others)
+        if decisions is None:
+            raise Failure("unavailable", "the sender no longer waits for this request")
+        return [
+            Entry(call, *decision) if decision else Entry(call, "counted", call.usage, call.stated_cost)
+            for call, decision in zip(calls, decisions, strict=True)
+        ]
+
+
+class Booking:
+    def __init__(self, ledger: Ledger, tenant: bytes) -> None:
+        self.tenant = tenant
+        self.entries: list[Entry] = []
+        self.others: Sequence[OrdinarySpan] = ()
+        self._ledger = ledger
+        self._is_open = False
+
+    def answer(self, calls: list[CallSummary], others: Sequence[OrdinarySpan]) -> list[_Decision]:
+        """A job that is run again, because its worker was lost, asks again."""
+        self.withdraw()
+        self.entries, self.others, self._is_open = self._ledger.open(self.tenant, calls, others), others, True
+        return [_decision(entry) for entry in self.entries]
+
+    def settle(self, costs: list[tuple[float | None, float]]) -> list[CallGroup | None]:
+        """`costs` are the worker's, for each entry. A request that went on unenriched has none, and counts nothing."""
+        if len(costs) != len(self.entries):
+            self.withdraw()
+        self._is_open = False
+        groups = self._ledger.settle(self.tenant, self.entries)
+        for entry, (cost, remainder) in zip(self.entries, costs, strict=False):
+            entry.cost = cost
+            if entry.bills:
+                entry.bills, entry.remainder = None, entry.remainder._replace(cost=remainder)
+        return groups
+
+    def withdraw(self) -> None:
+        if self._is_open:
+            self._ledger.withdraw(self.tenant, self.entries)
+            self.entries, self._is_open = [], False
+
+
+def _decision(entry: Entry) -> _Decision:
+    call = entry.call
+    if (
+        entry.verdict == "counted"
+        and entry.usage is call.usage
+        and entry.cost == call.stated_cost
+        and not entry.dimensions
+    ):
+        return None
+    return entry.verdict, entry.usage, entry.cost, entry.duplicate_of, entry.remainder, entry.bills, entry.dimensions
