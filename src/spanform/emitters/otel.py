@@ -41,7 +41,7 @@ def _retrieval(context: SpanContext, side: Side) -> list[Copy]:
 
 
 def kind_by_operation(context: SpanContext) -> str | None:
-    return kind_of_operation(standard_operation(context.text(names.OPERATION) or ""))
+    return kind_of_operation(context.text(names.OPERATION))
 
 
 def kind_by_tool(context: SpanContext) -> str | None:

@@ -31,6 +31,8 @@ def join_answer(answer: Conversation, stated: list[Json], has_no_choices: bool) 
 def settle_finish_reasons(answer: Conversation | None, stated: list[Json], notes: Notes) -> list[FinishReason]:
     """One reason for each choice, or none if none is known. The messages get the span's too."""
     reasons: list[FinishReason] = []
+    if answer is None and not stated:
+        return reasons
     if answer is not None:
         apply_finish_reasons(answer.messages, stated)
         reasons = [message.finish_reason for message in answer.messages if message.finish_reason]
@@ -53,6 +55,8 @@ def settle_finish_reasons(answer: Conversation | None, stated: list[Json], notes
 def add_empty_answers(answer: Conversation, stated: list[Json]) -> None:
     """A choice that was cut off or filtered before it said anything is an answer all the same."""
     silent = answer.silent_reasons
+    if answer.messages and not silent:
+        return
     if not answer.messages and not silent and len(stated) == 1 and (reason := finish_reason(stated[0])):
         silent = {0: reason}
     is_cut_off = not answer.messages and any(reason.type in ("length", "content-filter") for reason in silent.values())

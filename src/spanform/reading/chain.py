@@ -7,7 +7,7 @@ from typing import Final
 from spanform.dialects.core.copies import absorb, adopt_fuller, is_masked, is_text_masked
 from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.sides import Conversation, read_side
-from spanform.dialects.core.wrappers import read_encoded_text, read_wrapped
+from spanform.dialects.core.wrappers import may_be_spoken, read_encoded_text, read_wrapped
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.places import Copy, copies_at
 from spanform.emitters.precedence import MESSAGE_LISTS
@@ -73,7 +73,7 @@ def read_copy(context: SpanContext, profile: Profile, copy: Copy, side: Side) ->
     tools = Toolbox()
     content = content_of(context, copy)
     conversation = read_side(content, side, tools)
-    if (conversation.lossy or not conversation.is_chat) and context.kind != "tool":
+    if (conversation.lossy or not conversation.is_chat) and context.kind != "tool" and may_be_spoken(copy.value):
         conversation = read_wrapped(content, side, context.kind == "generation", tools) or conversation
     for repair in profile.repairs:
         repair(context, copy, conversation)
@@ -140,9 +140,10 @@ def _unreadable(context: SpanContext, copy: Copy) -> str | None:
     text = copy.value
     if copy.kind not in ("value", "opaque") or not isinstance(text, str):
         return None
-    if _OBJECT_REPR.fullmatch(text):
+    content = content_of(context, copy)
+    if isinstance(content, str) and _OBJECT_REPR.fullmatch(text):
         return "unreadable"
-    return "truncated_json" if content_of(context, copy) is text and _JSON_CONVERSATION.match(text) else None
+    return "truncated_json" if content is text and _JSON_CONVERSATION.match(text) else None
 
 
 def _winner(rivals: list[ReadCopy]) -> ReadCopy | None:

@@ -63,34 +63,31 @@ def _error_type(context: SpanContext) -> str | None:
 
 def read_facts(context: SpanContext, profile: Profile, request: JsonObject, response: JsonObject) -> Facts:
     """`request` and `response` are the provider's own, as far as the span has them."""
+    stated: dict[Fact, str | None] = {name: fact(context, profile, name) for name in profile.named_facts}
     facts = Facts()
-    facts.conversation_id = fact(context, profile, "conversation_id")
-    facts.user_id = fact(context, profile, "user_id")
-    facts.agent_name = fact(context, profile, "agent_name")
-    facts.workflow_name = fact(context, profile, "workflow_name")
+    facts.conversation_id = stated.get("conversation_id")
+    facts.user_id = stated.get("user_id")
+    facts.agent_name = stated.get("agent_name")
+    facts.workflow_name = stated.get("workflow_name")
     facts.error_type = _error_type(context) if context.span.failed else None
-    if context.kind == "generation":
+    if context.kind == "generation" and "first_chunk" in profile.facts:
         facts.first_chunk_seconds = _figure(context, profile, "first_chunk")
-    facts.response_id = fact(context, profile, "response_id") or string(
-        first(response, "id", "responseId", "response_id")
-    )
+    facts.response_id = stated.get("response_id") or string(first(response, "id", "responseId", "response_id"))
     if context.kind == "tool":
-        facts.tool_name = _tool_name(fact(context, profile, "tool_name"), context.span.name)
-        facts.tool_call_id = fact(context, profile, "tool_call_id")
-        facts.tool_description = fact(context, profile, "tool_description")
+        facts.tool_name = _tool_name(stated.get("tool_name"), context.span.name)
+        facts.tool_call_id = stated.get("tool_call_id")
+        facts.tool_description = stated.get("tool_description")
 
-    model = fact(context, profile, "model")
-    requested = fact(context, profile, "request_model") or string(first(request, "model", "modelId"))
-    answered = fact(context, profile, "response_model") or string(
-        first(response, "model", "modelVersion", "model_version")
-    )
+    model = stated.get("model")
+    requested = stated.get("request_model") or string(first(request, "model", "modelId"))
+    answered = stated.get("response_model") or string(first(response, "model", "modelVersion", "model_version"))
     facts.request_model = requested or model or answered
     facts.response_model = answered or (model if requested and model != requested else None)
 
-    facts.operation = fact(context, profile, "operation") or _operation(context, facts.model, request, response)
+    facts.operation = stated.get("operation") or _operation(context, facts.model, request, response)
 
-    stated = fact(context, profile, "provider")
-    facts.provider = stated and provider_name(stated)
+    provider = stated.get("provider")
+    facts.provider = provider and provider_name(provider)
     if facts.request_model and lacks_provider(facts):
         facts.provider = provider_of_model(facts.request_model) or facts.provider
     return facts

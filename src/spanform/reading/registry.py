@@ -7,6 +7,7 @@ from spanform import names
 from spanform.dialects.core.definitions import TOOL_ATTRIBUTES
 from spanform.emitters import otel_usage
 from spanform.emitters.by_shape import infer_emitter, is_worth_reading
+from spanform.emitters.by_shape.names import FACTS
 from spanform.emitters.core.emitter import Emitter, Fact, FactSource
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.patterns import Patterns
@@ -23,6 +24,7 @@ _OUR_CONTENT: Final = (*names.EXTRA.values(), names.IO, f"{names.ORIGINAL}*")
 _MAX_WEIGHT: Final = 2_000_000
 _PROFILE_WEIGHT: Final = 1_000
 _KEY_WEIGHT: Final = 30
+_NAMES_AND_IDS: Final = frozenset({*FACTS, "operation", "workflow_name"} - {"finish_reasons"})
 _INHERITED: Final[tuple[Fact, ...]] = ("user_id", "conversation_id", "workflow_name")
 # Libraries copy these onto every span in their context, so each spelling counts on any emitter's span.
 INHERITED_FACTS: Final = {
@@ -59,7 +61,9 @@ class Profile:
                     if not isinstance(source, str) or keys.has(source):
                         self.facts.setdefault(fact, []).append(source)
         for fact, spellings in INHERITED_FACTS.items():
-            self.facts.setdefault(fact, []).extend(key for key in spellings if keys.has(key))
+            for key in filter(keys.has, spellings):
+                self.facts.setdefault(fact, []).append(key)
+        self.named_facts = [fact for fact in self.facts if fact in _NAMES_AND_IDS]
 
 
 def _in_order(rules: list[tuple[T, str]], order: Sequence[T], unlisted: int) -> list[tuple[T, str]]:

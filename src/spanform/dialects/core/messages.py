@@ -29,6 +29,7 @@ _UNWRAPPERS: Final = [entry for dialect in DIALECTS for entry in dialect.unwrapp
 _UNWRAPPER_KEYS: Final = frozenset(key for key, _ in _UNWRAPPERS)
 _TEXT_PARSERS: Final = [dialect.parse_text for dialect in DIALECTS if dialect.parse_text]
 _DECLARATIONS: Final = [dialect.declared_tools for dialect in DIALECTS if dialect.declared_tools]
+_PLAIN_FIELDS: Final = frozenset({"role", "content", "parts", "name", "finish_reason"})
 _FINISH_HOLDERS: Final = frozenset({*FINISH_FIELDS, *RESPONSE_DETAILS})
 # What may go unread in an envelope, or in a message without parts, and not count as a loss.
 _BOOKKEEPING: Final = frozenset({"status", "response_metadata", "usage_metadata", "event.name"})
@@ -57,7 +58,7 @@ class MessageReader:
     def read(self, items: list[Json]) -> None:
         for item in items:
             if isinstance(item, dict):
-                if not (len(item) == 2 and self._read_plain(item)):
+                if not self._read_plain(item):
                     self._read_object(item)
             elif isinstance(item, str):
                 self._read_text(item)
@@ -65,7 +66,16 @@ class MessageReader:
                 self._add_unattributed([Data(item)])
 
     def _read_plain(self, item: JsonObject) -> bool:
-        """A short cut for most messages of a history: a role and its content, nothing else."""
+        """A short cut for most messages: a role, its content and perhaps a finish reason, nothing else."""
+        reason = None
+        if len(item) != 2:
+            if (
+                not item.keys() <= _PLAIN_FIELDS
+                or item.get("name") is not None
+                or ("parts" in item) == ("content" in item)
+            ):
+                return False
+            reason = finish_reason(item.get("finish_reason"))
         name = item.get("role")
         role = _ROLES.get(name) if isinstance(name, str) else None
         if role is None:
@@ -78,7 +88,7 @@ class MessageReader:
         else:
             return False
         self.saw_role = self.knows_role = True
-        self._add(Message(role, parts, self.side))
+        self._add(Message(role, parts, self.side, None, None, reason))
         return True
 
     def _read_text(self, text: str) -> None:
@@ -104,7 +114,7 @@ class MessageReader:
                     self.tools.add(item.get("tools"))
                     self._note_unread(without_finish(item, "message"))
             elif not self._read_declaration(item):
-                if outer_finish is None and len(item) == 2 and self._read_plain(item):
+                if outer_finish is None and self._read_plain(item):
                     continue
                 if is_message_like(item) or (outer_finish is not None and not item):
                     self._read_message(item, outer_finish)

@@ -1,5 +1,6 @@
 """Finding a conversation that is wrapped in other objects, encoded twice, or printed by Python."""
 
+import re
 from dataclasses import dataclass
 from typing import Final
 
@@ -14,6 +15,9 @@ from spanform.model import Side, Text
 _MAX_DEPTH: Final = 4
 _MAX_WIDTH: Final = 64  # a wrapper has few fields, and a call few arguments
 _MAX_COPIES: Final = 4
+_HINT: Final = re.compile(
+    r"""role|Message|messageType|usage|model|USER|[cC]alls|['"](?:ai|AI|human|user|assistant)\\*['"]"""
+)
 _SETTINGS: Final = frozenset({"temperature", "max_tokens", "max_output_tokens", "instructions", "stream", "voice"})
 
 
@@ -21,6 +25,11 @@ _SETTINGS: Final = frozenset({"temperature", "max_tokens", "max_output_tokens", 
 class _Candidate:
     path: tuple[str, ...]
     value: Json  # a list of messages, or a provider's request or response
+
+
+def may_be_spoken(raw: Json) -> bool:
+    """A quick look at a value as it came."""
+    return _HINT.search(raw) is not None if isinstance(raw, str) else isinstance(raw, (list, dict))
 
 
 def read_wrapped(value: Json, side: Side, is_call: bool, tools: Toolbox) -> Conversation | None:

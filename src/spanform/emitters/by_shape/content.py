@@ -1,11 +1,10 @@
 """Which of the attributes that are named like a span's input or output really are."""
 
-import re
 from typing import Final
 
 from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.sides import Conversation, read_side
-from spanform.dialects.core.wrappers import is_plainly_spoken, read_wrapped
+from spanform.dialects.core.wrappers import is_plainly_spoken, may_be_spoken, read_wrapped
 from spanform.emitters.by_shape.names import KeyName
 from spanform.emitters.by_shape.survey import is_shared, survey_of
 from spanform.emitters.core.context import SpanContext
@@ -16,8 +15,6 @@ from spanform.genai_span import RETRIEVALS
 from spanform.jsontext import Json
 from spanform.model import Side
 
-# Text without any of these is not worth parsing.
-_HINT: Final = re.compile(r"""role|Message|messageType|usage|model|human|USER|['"](?:ai|AI)\\*['"]""")
 # What a model was asked or answered can be any value under these.
 _PLAIN: Final = ("prompt", "completion", "input", "output", "question", "answer", "response", "reply", "result")
 _A_FUNCTIONS: Final = ("input", "inputs", "arguments", "args", "output", "outputs", "result", "response")
@@ -106,7 +103,7 @@ def _copy(context: SpanContext, name: KeyName) -> Copy:
 
 def _spoken(copy: Copy, side: Side) -> Conversation | None:
     """The conversation, if the value is plainly one, or a provider's request or response."""
-    if not isinstance(copy.value, (str, list, dict)) or (isinstance(copy.value, str) and not _HINT.search(copy.value)):
+    if not may_be_spoken(copy.value):
         return None
     read = read_side(copy.content, side, Toolbox())
     return read if is_plainly_spoken(read) and not read.lossy else read_wrapped(copy.content, side, False, Toolbox())

@@ -30,6 +30,7 @@ _KINDS: Final = {name: kind for name, (kind, _) in _OPERATIONS.items()} | {
     "generate": "generation",
     "agent_step": "agent",
 }
+_KINDS.update({spelling: _KINDS[name] for spelling, name in _BY_SPELLING.items()})
 _BY_MODEL: Final = re.compile(
     r"(?i)(?P<transcription>whisper|transcribe)|(?P<speech>\btts\b)|(?P<image_generation>dall-e|gpt-image|\bimagen-)"
     r"|(?P<rerank>rerank)|(?P<embeddings>\bembed)"
