@@ -68,7 +68,7 @@ def read_parameters(context: SpanContext, profile: Profile, request: JsonObject,
     for emitter in profile.emitters:
         if emitter.parameters:
             sources += emitter.parameters(context)
-    sources += [request, *(section for name in SECTIONS if isinstance(section := request.get(name), dict))]
+    sources += [request, *[request[name] for name in SECTIONS if name in request and isinstance(request[name], dict)]]
     parameters: JsonObject = {}
     for source in sources:
         for spelling, raw in source.items():

@@ -18,6 +18,7 @@ from spanform.reading.retrieval import embedded_texts, read_retrieval_value
 from spanform.reading.tool_spans import MergedValues, read_tool_value
 
 _RAW_FIELDS: Final = ("raw", "raw_response", "rawResponse", "custom")  # the provider's response, inside a framework's
+_DETAILS: Final = (*RESPONSE_DETAILS, "raw")
 
 
 @dataclass(slots=True)
@@ -83,9 +84,9 @@ def responses_of(context: SpanContext, answered: OpenSide) -> list[Json]:
     responses = [content_of(context, copy) for copy in answered.copies]
     if answered.chat and (rest := answered.chat.conversation.rest):
         responses += [rest] if answered.chat.conversation.is_unwrapped else []
-        responses += [raw for name in _RAW_FIELDS if isinstance(raw := rest.get(name), dict)]
+        responses += [rest[name] for name in _RAW_FIELDS if name in rest and isinstance(rest[name], dict)]
     if answered.messages and (metadata := answered.messages[0].metadata):
-        responses += [details for name in (*RESPONSE_DETAILS, "raw") if isinstance(details := metadata.get(name), dict)]
+        responses += [metadata[name] for name in _DETAILS if name in metadata and isinstance(metadata[name], dict)]
         responses.append(metadata)
     return responses
 

@@ -5,9 +5,10 @@ from typing import Final
 from spanform.dialects import DIALECTS, GENERIC
 from spanform.dialects.core.dialect import BlockReader, Dialect
 from spanform.dialects.core.fields import Fields, first, string
+from spanform.dialects.core.media import TOKEN_START
 from spanform.dialects.core.parts import text_parts, tool_call, tool_result
 from spanform.jsontext import Json, JsonObject
-from spanform.model import Custom, Data, Part, ToolCall
+from spanform.model import Custom, Data, Part, Text, ToolCall
 
 BlockTable = dict[str, list[BlockReader]]
 
@@ -52,6 +53,11 @@ def read_blocks(blocks: list[Json], table: BlockTable) -> list[Part]:
     parts: list[Part] = []
     for block in blocks:
         if isinstance(block, dict):
+            if len(block) == 2 and block.get("type") == "text":  # by far the most common
+                text = block["text"] if "text" in block else block.get("content")
+                if type(text) is str and text and TOKEN_START not in text:
+                    parts.append(Text(text))
+                    continue
             known = known_block(block, table)
             parts += [_unmapped(block)] if known is None else known
         elif isinstance(block, str):

@@ -4,7 +4,7 @@ from typing import Final
 
 from spanform.dialects.core.blocks import BlockTable, read_blocks, read_call
 from spanform.dialects.core.fields import Fields, dig, is_empty, string
-from spanform.dialects.core.media import first_file
+from spanform.dialects.core.media import TOKEN_START, first_file
 from spanform.dialects.core.parts import text_parts
 from spanform.dialects.core.repeats import SeenCalls
 from spanform.jsontext import Json, decode
@@ -20,6 +20,8 @@ _SIBLINGS: Final = frozenset(
 
 def read_content(content: Json, table: BlockTable) -> list[Part]:
     if isinstance(content, str):
+        if content[:1].isalpha() and TOKEN_START not in content:
+            return [Text(content)]
         if content.lstrip()[:1] == "[" and isinstance(blocks := decode(content), list):
             parts = read_blocks(blocks, table)
             if parts and all(isinstance(part, (ToolCall, ToolResult)) for part in parts):

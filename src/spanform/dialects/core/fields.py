@@ -14,8 +14,7 @@ _METADATA_FIELDS: Final = ("providerOptions", "providerMetadata", "provider_meta
 def first(fields: JsonObject, *names: str) -> Json:
     """The first of these fields that is present and not null."""
     for name in names:
-        value = fields.get(name)
-        if value is not None:
+        if name in fields and (value := fields[name]) is not None:
             return value
     return None
 
@@ -53,8 +52,7 @@ def is_empty(value: Json) -> bool:
 
 def stated_finish(fields: JsonObject) -> Json:
     for name in FINISH_FIELDS:
-        value = fields.get(name)
-        if value is not None and value != "":
+        if name in fields and (value := fields[name]) is not None and value != "":
             return value
     return None
 
@@ -111,15 +109,13 @@ class Fields:
     def take(self, *names: str) -> Json:
         """Remove and return the first of these fields that is not null."""
         for name in names:
-            value = self.left.pop(name, None)
-            if value is not None:
+            if name in self.left and (value := self.left.pop(name)) is not None:
                 return value
         return None
 
     def take_string(self, *names: str) -> str | None:
         for name in names:
-            value = self.left.get(name)
-            if isinstance(value, str):
+            if name in self.left and isinstance(value := self.left[name], str):
                 del self.left[name]
                 if value:
                     return value
@@ -128,7 +124,7 @@ class Fields:
     def take_id(self, *names: str) -> str | None:
         """A call's id, from the first of these fields that is not null. What cannot be an id stays."""
         for name in names:
-            if (value := self.left.get(name)) is not None:
+            if name in self.left and (value := self.left[name]) is not None:
                 if (id := call_id(value)) is not None or value == "":
                     del self.left[name]
                 return id
@@ -136,8 +132,7 @@ class Fields:
 
     def take_flag(self, *names: str) -> bool | None:
         for name in names:
-            value = self.left.get(name)
-            if isinstance(value, bool):
+            if name in self.left and isinstance(value := self.left[name], bool):
                 del self.left[name]
                 return value
         return None
@@ -158,7 +153,7 @@ class Fields:
             return None
         rest = {name: value for name, value in self.left.items() if value or not is_empty(value)}
         for name in _METADATA_FIELDS:
-            if isinstance(rest.get(name), dict):
+            if name in rest and isinstance(rest[name], dict):
                 rest.update(without(rest.pop(name)))
         return rest or None
 

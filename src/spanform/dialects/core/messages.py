@@ -237,7 +237,7 @@ def _take_finish(fields: Fields, outer: Json) -> FinishReason | None:
     left = fields.left
     raw = outer if outer is not None else stated_finish(left)
     for name in RESPONSE_DETAILS:
-        if raw is None and isinstance(details := left.get(name), dict):
+        if raw is None and name in left and isinstance(details := left[name], dict):
             raw = dig(details, "incomplete_details", "reason") or stated_finish(details)
     for name in FINISH_FIELDS:
         if name in left and left[name] in (raw, ""):
@@ -250,11 +250,13 @@ def _take_finish(fields: Fields, outer: Json) -> FinishReason | None:
 
 def _mark_provider_results(parts: list[Part]) -> None:
     """Some dialects mark only the call as the provider's."""
+    if ToolResult not in map(type, parts):
+        return
     ids: set[str | None] = set()
     for part in parts:
         if isinstance(part, ToolCall) and part.provider_executed:
             ids.add(part.id)
-        elif ids and isinstance(part, ToolResult) and part.id in ids:
+        elif isinstance(part, ToolResult) and part.id in ids:
             part.provider_executed = True
 
 
