@@ -119,6 +119,15 @@ def as_instance(name, requests):
     return copies
 
 
+def one_span_each(requests):
+    for request in requests:
+        for resource in request.resource_spans:
+            for scope in resource.scope_spans:
+                for span in scope.spans:
+                    scopes = [{"scope": scope.scope, "spans": [span]}]
+                    yield type(request)(resource_spans=[{"resource": resource.resource, "scope_spans": scopes}])
+
+
 @pytest.mark.parametrize("protocol", ["grpc", "http"])
 def test_an_sdk_loses_nothing_while_spanform_is_restarted(protocol, start, tmp_path, file_collector):
     chain = Chain(start, tmp_path, file_collector, "before-sampling.yaml", protocol)
@@ -216,11 +225,13 @@ def test_logs_and_twins_meet_their_spans_behind_the_load_balancer(start, tmp_pat
 
     collector.send([request for name in instances for request in as_instance(name, logs)])
     file_collector.wait_for_logs(len(instances) * spans_in(logs))
-    collector.send([request for name in instances for request in as_instance(name, traces)])
+    collector.send(one_span_each(request for name in instances for request in as_instance(name, traces)))
     spans = file_collector.wait_for_spans(len(instances) * spans_in(traces)).values()
 
     counted = [span for span in spans if "spanform.duplicate_of" not in span]
-    assert [first_text(span) for span in counted] == [corpus.scenario("history")["system"]] * 2 * len(instances)
+    assert len(counted) == 2 * len(instances)
+    asked = [first_text(span) for span in spans if "gen_ai.input.messages" in span]
+    assert asked == [corpus.scenario("history")["system"]] * 2 * len(instances)
     wait_until(lambda: all(replica.metric("spanform_spans_received_total") for replica in replicas))
 
     replicas[0].stop()

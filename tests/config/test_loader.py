@@ -248,6 +248,8 @@ def test_two_listeners_cannot_share_a_port():
         ("originals: keep", "originals: drop", "originals"),
         ("", "attributes: {drop: [user.*]}", "attributes"),
         ("limits: {max_part_size: 1MB}", "limits: {max_part_size: 1kB}", "limits"),
+        ("", "content_sampling: {percentage: 10}", "content_sampling"),
+        ("content: none", "conventions: [genai, openinference]", None),
         ("content: none", "content: none", None),
         ("content: none", "content: full", None),
         ("redaction: {detectors: [email]}", "content: redacted", None),

@@ -79,6 +79,25 @@ def test_sighup_takes_up_prices_and_sources_and_ends_no_process(backend):
         assert service.stop() == 0
 
 
+def test_new_dimensions_split_what_comes_and_the_ledger_remembers_what_came(backend):
+    def of_team(number):
+        request = call(number)
+        request.resource_spans[0].resource.attributes.extend(key_values({"team": "ann@example.com"}))
+        return request
+
+    with Service("--to", backend.grpc_url, config=priced(1)) as service:
+        service.export(of_team(1))
+        assert service.reload(priced(1) | {"dimensions": ["team"]})["changed"] == ["dimensions"]
+        for number in (1, 2):  # the first as if its acknowledgement had been lost
+            service.export(of_team(number))
+        assert service.metric("spanform_genai_cost_usd_total") == 2
+        assert service.metric("spanform_genai_cost_usd_total", team="ann@example.com") == 1
+
+        service.reload(priced(1) | {"dimensions": ["team"], "redaction": {"detectors": ["email"]}})
+        assert b"ann@example.com" not in service.get("/metrics").body
+        assert service.metric("spanform_genai_cost_usd_total") == 2
+
+
 def test_a_refused_file_leaves_all_the_old_settings_in_force(backend):
     config = priced(1) | {"content": "none"}
     with Service("--to", backend.grpc_url, config=config) as service:
