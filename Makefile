@@ -27,6 +27,7 @@ docs: $(VENV)/.dev
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.view)
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.spend_report)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.soak)
 
 $(VENV)/.installed: pyproject.toml constraints.txt

@@ -20,7 +20,8 @@ def run_examples(page):
     return names
 
 
-def test_the_librarys_examples_hold():
+def test_the_librarys_examples_hold(monkeypatch):
+    monkeypatch.chdir(DOCS.parent)
     assert isinstance(run_examples("library.md")["io"], spanform.NormalizedIO)
 
 

@@ -8,6 +8,7 @@ def test_the_public_names_are_the_promised_ones():
     assert {name: getattr(spanform, name).__name__ for name in spanform.__all__} == {
         name: name
         for name in (
+            *("read", "price", "ModelCall"),
             *("normalize_io", "NormalizedIO", "to_chatml", "to_eval_record", "to_tool_columns"),
             *("normalize_usage", "normalize_usage_many", "Usage", "UsageError", "AmbiguousUsageError"),
             *("InvalidCountError", "MissingModelError", "NotAnObjectError", "UnrecognizedUsageError"),

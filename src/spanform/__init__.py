@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from spanform.calls.api import price as price
+    from spanform.calls.api import read as read
+    from spanform.calls.model_call import ModelCall as ModelCall
     from spanform.library import normalize_io as normalize_io
     from spanform.model import NormalizedIO as NormalizedIO
     from spanform.model import Usage as Usage
@@ -21,6 +24,9 @@ if TYPE_CHECKING:
 
 # Each name loads on first use, so that the command line starts without the whole core.
 _MODULES = {
+    "read": "calls.api",
+    "price": "calls.api",
+    "ModelCall": "calls.model_call",
     "normalize_io": "library",
     "NormalizedIO": "model",
     "to_chatml": "write.records.chatml",

@@ -67,6 +67,12 @@ def test_a_file_without_spans_is_one_error_that_names_what_it_looks_like(tmp_pat
     assert looks_like in bad.reason
 
 
+def test_an_empty_file_beside_others_is_no_error(tmp_path):
+    (tmp_path / "empty").touch()
+    (tmp_path / "full").write_text(request("a"))
+    assert outline(read_requests(tmp_path / "empty", tmp_path / "full", tmp_path / "empty")) == [(1, "a")]
+
+
 def test_a_run_of_bad_lines_does_not_flood_the_terminal(tmp_path):
     found = read_back(tmp_path, "\n".join(["a,b"] * 1000 + [request("a")] + ["a,b"] * 21))
     assert [item.line for item in found] == [*range(1, 22), *range(1001, 1023)]
@@ -77,5 +83,5 @@ def test_a_run_of_bad_lines_does_not_flood_the_terminal(tmp_path):
 def test_every_byte_is_told_to_the_progress_bar(tmp_path):
     (tmp_path / "f").write_text(json.dumps([json.loads(request("a"))] * 9000))
     sizes = []
-    assert len(list(read_requests(tmp_path / "f", sizes.append))) == 9000
+    assert len(list(read_requests(tmp_path / "f", on_read=sizes.append))) == 9000
     assert sum(sizes) == (tmp_path / "f").stat().st_size

@@ -8,7 +8,8 @@ from pathlib import Path
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from spanform.files.requests import read_logs
+from spanform.files.pieces import BadLine, Piece
+from spanform.files.requests import log_requests
 from spanform.otlp.signals import Request
 from spanform.reading.logs import JoinedLogs, content_records
 from spanform.service.log_join.repeats import numbered
@@ -24,12 +25,10 @@ class LogStore:
             CREATE TABLE IF NOT EXISTS records (span, digest, repeat, record, UNIQUE (span, digest, repeat))"""
         )
 
-    def add_files(self, paths: Iterable[Path]) -> None:
-        """Raises OSError."""
+    def add_pieces(self, pieces: Iterable[Piece | BadLine]) -> None:
         with self._database:
-            for path in paths:
-                for request in read_logs(path):
-                    self.add(request)
+            for request in log_requests(pieces):
+                self.add(request)
 
     def add(self, request: Request) -> None:
         if isinstance(request, ExportLogsServiceRequest):

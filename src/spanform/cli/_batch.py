@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 from spanform.calls.log_store import LogStore
 from spanform.cli._streams import progress_bar
 from spanform.files.folders import file_size, list_files
-from spanform.files.requests import BadLine, FileRequest, read_requests
+from spanform.files.requests import BadLine, FileRequest, read_requests, split
 from spanform.ledger.ledger import Judge, Ledger, Replay
 from spanform.otlp.signals import Signal
 from spanform.pipeline import NormalizedRequest, read_spans
@@ -86,21 +86,20 @@ class FileRun:
             closing(LogStore()) as store,
             tempfile.TemporaryFile() as waiting,
         ):
-            store.add_files(path for path in self._paths if path not in pipes)
+            store.add_pieces(piece for path in self._paths if path not in pipes for piece in split(path))
             held = 0
-            for path in self._paths:
-                for found in read_requests(path, on_read):
-                    if isinstance(found, BadLine):
-                        self.bad_lines += 1
-                        print(found, file=sys.stderr)
-                        continue
-                    if path in pipes:
-                        store.add(found.request)
-                    if not held and (result := self._process(found, store, may_wait=bool(pipes))):
-                        yield result
-                        continue
-                    pickle.dump(found, waiting)
-                    held += 1
+            for found in read_requests(*self._paths, on_read=on_read):
+                if isinstance(found, BadLine):
+                    self.bad_lines += 1
+                    print(found, file=sys.stderr)
+                    continue
+                if pipes:
+                    store.add(found.request)
+                if not held and (result := self._process(found, store, may_wait=bool(pipes))):
+                    yield result
+                    continue
+                pickle.dump(found, waiting)
+                held += 1
             waiting.seek(0)
             for _ in range(held):
                 yield from filter(None, [self._process(pickle.load(waiting), store, may_wait=False)])

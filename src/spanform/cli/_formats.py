@@ -1,10 +1,14 @@
-"""The lines that `spanform normalize` prints for a request."""
+"""The lines that `spanform normalize` prints."""
 
 from collections.abc import Callable, Iterator
-from typing import Final
+from pathlib import Path
+from typing import BinaryIO, Final
 
 from spanform import jsontext
-from spanform.cli._batch import Result
+from spanform.calls.conversations import longest_conversations
+from spanform.calls.model_call import ModelCall
+from spanform.cli._batch import FileRun, Result
+from spanform.cli._calls import CallRun
 from spanform.genai_span import GenAiSpan
 from spanform.jsontext import JsonObject
 from spanform.ledger.entries import Entry
@@ -26,9 +30,27 @@ _RECORDS: Final[dict[str, Callable[[GenAiSpan, Entry], JsonObject]]] = {
     "tool-columns": lambda reading, entry: to_tool_columns(to_io(reading)) | repeat_marks(entry),
     "chatml": lambda reading, entry: to_chatml(to_io(reading)) | repeat_marks(entry),
 }
+DATA_SETS: Final = ("calls", "openai-chat")
 
 
-def lines(result: Result, format: str, settings: CoreSettings, policy: Policy) -> Iterator[bytes]:
+def write_data_set(files: list[Path], format: str, settings: CoreSettings, policy: Policy, output: BinaryIO) -> int:
+    """Returns the number of problems, which have been reported."""
+    calls = CallRun(files, settings, policy, conversations=format != "calls")
+    records = map(ModelCall.to_dict, calls) if format == "calls" else longest_conversations(calls)
+    output.writelines(jsontext.dumps(record) + b"\n" for record in records)
+    return calls.problems
+
+
+def write_requests(files: list[Path], format: str, settings: CoreSettings, policy: Policy, output: BinaryIO) -> int:
+    """The same for the formats that follow their input request by request."""
+    run = FileRun(files, settings, progress=not output.isatty())
+    for result in run:
+        output.writelines(line + b"\n" for line in _lines(result, format, settings, policy))
+        output.flush()
+    return run.bad_lines
+
+
+def _lines(result: Result, format: str, settings: CoreSettings, policy: Policy) -> Iterator[bytes]:
     if format != "otlp":
         for reading, entry in allowed_readings(result.spans, policy) if result.spans else ():
             yield jsontext.dumps(_RECORDS[format](reading, entry))

@@ -14,8 +14,8 @@ def normalize(
     files: TraceFiles,
     out: Annotated[Path | None, typer.Option("--out", "-o", metavar="OUT", help="Write to this file.")] = None,
     format: Annotated[
-        Literal["otlp", "io", "eval", "tool-columns", "chatml"],
-        typer.Option(case_sensitive=False, help="otlp is a line for each request, the others for each GenAI span."),
+        Literal["otlp", "io", "eval", "tool-columns", "chatml", "calls", "openai-chat"],
+        typer.Option(case_sensitive=False, help="A line for each request, GenAI span, call or conversation."),
     ] = "otlp",
     config: Annotated[
         Path | None,
@@ -27,16 +27,12 @@ def normalize(
     conventions: ConventionsFlag = None,
 ) -> None:
     """Normalize the spans in trace files, as the service would."""
-    from spanform.cli._batch import FileRun
-    from spanform.cli._formats import lines
+    from spanform.cli._formats import DATA_SETS, write_data_set, write_requests
     from spanform.cli._settings import load_settings
 
     settings, policy = load_settings(config, exporter)
     policy = replace(policy, conventions=chosen_conventions(conventions) or policy.conventions)
     with file_errors(), open_output(out, *files, config) as output:
-        batch = FileRun(files, settings, progress=not output.isatty())
-        for result in batch:
-            output.writelines(line + b"\n" for line in lines(result, format, settings, policy))
-            output.flush()
-    if batch.bad_lines:
+        problems = (write_data_set if format in DATA_SETS else write_requests)(files, format, settings, policy, output)
+    if problems:
         raise typer.Exit(1)

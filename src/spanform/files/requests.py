@@ -25,7 +25,8 @@ _JSON_FORMS: Final = {
     "the Python SDK's console output": python_console,
 }
 _LOG_KEYS: Final = ('"resourceLogs"', '"resource_logs"', '"severity_number"')
-_EMPTY_REQUEST: Final = "its requests are empty"  # no fault, unless the file has nothing else
+_EMPTY_FILE: Final = "it is empty"
+_EMPTY_REQUEST: Final = "its requests are empty"
 _MAX_BAD_IN_A_ROW: Final = 20
 
 
@@ -37,19 +38,21 @@ class _FromFile(Protocol):
 _Good = TypeVar("_Good", bound=_FromFile)
 
 
-def read_requests(path: Path | str, on_read: Callable[[int], object] | None = None) -> Iterator[FileRequest | BadLine]:
-    """The requests in a file, a folder or `-`, one at a time. Raises OSError.
+def read_requests(
+    *paths: Path | str, on_read: Callable[[int], object] | None = None
+) -> Iterator[FileRequest | BadLine]:
+    """The requests in files, folders or `-`, one at a time. Raises OSError.
 
-    `on_read` is told the size of each block that is read. `split`, `parse` and `reported` are its steps, for callers
+    `on_read` is told the size of each block that is read. `split`, `parse` and `reported` are the steps, for callers
     that parse in other processes.
     """
-    for file in list_files(Path(path)):
-        yield from reported(chain.from_iterable(map(parse, split(file, on_read))))
+    pieces = (piece for path in paths for file in list_files(Path(path)) for piece in split(file, on_read))
+    return reported(chain.from_iterable(map(parse, pieces)))
 
 
-def read_logs(path: Path) -> Iterator[Request]:
-    """Only the requests of log records in one file, which spares parsing its spans. Raises OSError."""
-    for piece in split(path):
+def log_requests(pieces: Iterable[Piece | BadLine]) -> Iterator[Request]:
+    """Only the requests of log records, which spares parsing the spans."""
+    for piece in pieces:
         if isinstance(piece, Piece) and (isinstance(piece.data, bytes) or any(key in piece.data for key in _LOG_KEYS)):
             requests = (found for found in parse(piece) if isinstance(found, FileRequest))
             yield from (found.request for found in requests if found.signal == "logs")
@@ -72,7 +75,7 @@ def split(path: Path, on_read: Callable[[int], object] | None = None) -> Iterato
             yield BadLine(name, last + 1, f"not {error.encoding.upper()} text from here on")
             return
     if not last:
-        yield BadLine(name, 1, "it is empty")
+        yield BadLine(name, 1, _EMPTY_FILE)
 
 
 def parse(piece: Piece | BadLine) -> Iterator[FileRequest | BadLine]:
@@ -100,22 +103,38 @@ def parse(piece: Piece | BadLine) -> Iterator[FileRequest | BadLine]:
 
 
 def reported(results: Iterable[_Good | BadLine]) -> Iterator[_Good | BadLine]:
-    """What `parse` gave, as users should see it: one report for a file without spans, and no flood of bad lines."""
+    """What `parse` gave, as users should see it: one report for a file without spans, and no flood of bad lines.
+
+    An empty file loses nothing, so it is a fault only if no other file has anything.
+    """
+    empty_files: list[BadLine] = []
+    has_any = False
     for _, of_file in groupby(results, lambda found: found.file):
-        runs = groupby(of_file, lambda found: isinstance(found, BadLine))
-        leading: list[BadLine] = []
+        bad_lines: list[BadLine] = []
         has_good = False
-        for is_bad, run in runs:
-            if not is_bad:
-                yield from (bad for bad in leading if bad.reason != _EMPTY_REQUEST)
-                leading, has_good = [], True
-                yield from run
-            elif has_good:
-                yield from (bad for bad in _cut_short(run) if bad.reason != _EMPTY_REQUEST)
-            else:
-                leading = _cut_short(run)
-        if leading:
-            yield leading[0]._replace(reason=f"no spans found in this file: {leading[0].reason}")
+        for is_bad, run in groupby(of_file, lambda found: isinstance(found, BadLine)):
+            if is_bad:
+                bad_lines = _cut_short(run)
+                continue
+            yield from filter(_is_fault, bad_lines)
+            bad_lines, has_good, has_any = [], True, True
+            yield from run
+        if has_good:
+            yield from filter(_is_fault, bad_lines)
+        elif _is_fault(bad_lines[0]):
+            yield _without_spans(bad_lines[0])
+        else:
+            empty_files.append(bad_lines[0])
+    if not has_any:
+        yield from map(_without_spans, empty_files)
+
+
+def _is_fault(bad: BadLine) -> bool:
+    return bad.reason not in (_EMPTY_FILE, _EMPTY_REQUEST)
+
+
+def _without_spans(first: BadLine) -> BadLine:
+    return first._replace(reason=f"no spans found in this file: {first.reason}")
 
 
 def _split_stream(file: BinaryIO, name: str, on_read: Callable[[int], object] | None) -> Iterable[Piece | BadLine]:
@@ -163,7 +182,7 @@ def _from_json(piece: Piece, text: str) -> Iterator[tuple[Signal, Request]]:
 def _cut_short(run: Iterator[object]) -> list[BadLine]:
     bad_lines = (found for found in run if isinstance(found, BadLine))
     first = next(bad_lines)
-    faults = (bad for bad in chain([first], bad_lines) if bad.reason != _EMPTY_REQUEST)
+    faults = filter(_is_fault, chain([first], bad_lines))
     shown = list(islice(faults, _MAX_BAD_IN_A_ROW + 1))
     if last := max((bad.line for bad in faults), default=0):
         shown[-1] = shown[-1]._replace(reason=f"all is bad from here up to line {last}")

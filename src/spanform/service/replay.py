@@ -31,7 +31,7 @@ async def replay(files: Sequence[Path], name: str, config: ExporterConfig) -> bo
     complete = True
     async with aclosing(Route(name, config, Policy(), _run_here, Metrics())) as route:
         try:
-            for found in (found for path in files for found in read_requests(path)):
+            for found in read_requests(*files):
                 if isinstance(found, FileRequest) and found.signal not in route.signals:
                     left_out += Counter({found.signal: count_items(found.request)})
                     continue

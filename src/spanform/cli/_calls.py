@@ -1,0 +1,37 @@
+"""The calls in a command's files."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from spanform.calls.files import FileCalls
+from spanform.calls.model_call import ModelCall
+from spanform.cli._streams import progress_bar, readable_files
+from spanform.policy import Policy
+from spanform.service.workers.cpus import usable_cpus
+from spanform.settings import CoreSettings
+
+
+class CallRun:
+    """Iterating reports problems on standard error."""
+
+    def __init__(
+        self, paths: list[Path], settings: CoreSettings, policy: Policy, conversations: bool, workers: int | None = None
+    ) -> None:
+        self.problems = 0
+        files = readable_files(paths)
+        self._calls = FileCalls(files, settings, policy, self._report, conversations, workers or usable_cpus())
+
+    def __iter__(self) -> Iterator[ModelCall]:
+        with progress_bar("Reading", self._calls.files) as self._calls.on_read:
+            calls = iter(self._calls)
+            first = next(calls, None)
+        if first:
+            yield first
+            yield from calls
+        elif not (self._calls.spans or self.problems):
+            self._report("spanform: no spans found: the input has only log records or metrics")
+
+    def _report(self, problem: str) -> None:
+        self.problems += 1
+        print(problem, file=sys.stderr)

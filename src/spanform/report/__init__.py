@@ -1,0 +1,1 @@
+"""Model calls added up by any dimensions."""
