@@ -6,6 +6,8 @@ import re
 from playwright.sync_api import expect
 
 from e2e.pages.scenes import listed, place
+from tests.support.content import traces_of
+from tests.support.service import Service
 from tests.support.view import chat, say, span, tool_run
 
 
@@ -63,3 +65,24 @@ def test_a_session_s_traces_stand_together(new_page, saved):
     expect(listed(page)).to_have_text(["broken", "dear"])
     page.locator("#finder").get_by_role("button", name="Session monday").click()
     expect(listed(page)).to_have_count(4)
+
+
+def test_live_totals_count_each_call_once_by_dimension_and_agree_with_the_metrics(new_page):
+    def calling(trace, cost, number=2, parent=1):
+        facts = {"gen_ai.usage.cost": cost, "gen_ai.response.id": f"answer-{trace}"}
+        return span(number, chat([], tokens=(100, 10)) | facts, trace=trace, parent=parent, start=2)
+
+    without_usage = span(3, chat([say("user", "Hi")], say("assistant", "Hello")), trace=2, parent=1)
+    twin = calling(1, 2.0, number=3, parent=2)
+    roots = span(1, {"team": "red"}, trace=1), span(1, {"team": "blue"}, trace=2)
+    with Service("--ui", config={"dimensions": ["team"]}) as service:
+        page = new_page(f"http://{service.admin}/#totals")
+        for each in (twin, calling(1, 2.0), calling(2, 1.0), calling(2, 1.0), without_usage):
+            service.export(traces_of(each))
+        page.get_by_role("button", name="team").click()
+        expect(page.locator(".totals tbody th")).to_have_text(["(none)"])
+        service.export(traces_of(*roots))
+        rows = ["red 1 100 0 0 10 0 $2.00", "blue 2 ≥ 100 0 0 ≥ 10 0 ≥ $1.00"]
+        expect(page.locator(".totals tbody tr")).to_have_text(rows, use_inner_text=True)
+        expect(page.get_by_text("leaves out 1 call without usage")).to_be_visible()
+        assert [service.metric(f"spanform_genai_{name}_total") for name in ("calls", "cost_usd")] == [3, 3.0]

@@ -195,3 +195,22 @@ def test_a_page_that_would_be_too_large_is_refused_and_the_filters_help(month, t
     for flag, rows in (("--errors", 2), ("--all", 30)):
         assert view(month, "--html", page, flag).exit_code == 0
         assert page.read_text().count('<a role="option"') == rows
+
+
+def test_totals_are_split_by_the_dimensions_as_the_policy_leaves_them(tmp_path):
+    (tmp_path / "config.yaml").write_text("dimensions: [team, user]\nredaction: {detectors: [email]}")
+    calls = [span(2, chat([], tokens=(10, 1)) | {"gen_ai.usage.cost": 1.0 * n}, trace=n, parent=1) for n in (1, 2, 4)]
+    roots = span(1, {"team": "red", "user.id": MARKER}, trace=1), span(1, {"team": "blue"}, trace=2)
+    files = save(tmp_path / "calls.jsonl", *calls), save(tmp_path / "roots.jsonl", *roots)
+    shown = view(*files, files[0], "-c", tmp_path / "config.yaml").stdout
+    rows = re.findall(r"(?m)^(\S+) +\d+ +\d+ +\d+ +\$(\d)", shown.partition("\nteam ")[2])
+    assert rows[:4] == [("(none)", "4"), ("blue", "2"), ("red", "1"), ("Total", "7")]
+    assert re.search(r"(?i)\n\S*email\S* +1 +10 +1 +\$1.00", shown)
+    assert not leaks(shown)
+
+
+def test_a_call_without_usage_makes_the_totals_lower_bounds(tmp_path):
+    answered = [say("user", "Hello")], say("assistant", "Hi")
+    counted = span(1, chat(*answered, tokens=(10, 1)) | {"gen_ai.usage.cost": 1.0})
+    shown = view(save(tmp_path / "a.jsonl", counted, span(2, chat(*answered)), span(3, chat([]), error="no"))).stdout
+    assert re.search(r"gpt-5-mini +3 +≥ 10 +≥ 1 +≥ \$1.00\nThe cost leaves out 1 call without usage", shown)

@@ -19,8 +19,7 @@ def results(*spans):
 
 
 def asking(number, *calls, history=(GO,), **place):
-    """Already normalized, so that the view gets exactly these calls."""
-    return span(number, chat(list(history), say("assistant", *calls)) | {"spanform.source": "otel"}, **place)
+    return span(number, chat(list(history), say("assistant", *calls)), **place)
 
 
 def running(number, call_id, name, output, arguments=None, **place):

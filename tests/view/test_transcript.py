@@ -65,12 +65,13 @@ def test_a_tool_that_the_provider_ran_has_its_result_within_the_answer():
 
 
 def test_arguments_and_results_get_back_the_digits_and_the_layout_that_they_came_with():
-    asking = say("assistant", call("a", "pay") | {"arguments": '{"rate": 1.10}'}, *(call(n, "cat") for n in "bcd"))
+    asking = say("assistant", call("a", "pay", rate=1.1), *(call(n, "cat") for n in "bcd"))
     file = '{\n\t"name": "shop"\n}\n'
-    given = {"a": '{"paid": 10.50}', "b": file, "c": "[2.50]", "d": "[2.500]"}
-    calls = transcript_of(chat([asking, *map(result, given, given.values())])).turns[0].calls
+    given = {"a": '{"paid": 10.50}', "b": file, "c": "[\n1]", "d": "[1]"}
+    sent = chat([asking, *map(result, given, given.values())])
+    calls = transcript_of({key: value.replace("1.1}", "1.10}") for key, value in sent.items()}).turns[0].calls
     assert exact.compact(calls[0].arguments) == '{"rate":1.10}'
-    assert [exact.as_text(each.result.value) for each in calls] == ['{"paid":10.50}', file, "[2.5]", "[2.5]"]
+    assert [exact.as_text(each.result.value) for each in calls] == ['{"paid":10.50}', file, "[1]", "[1]"]
 
 
 def test_media_survives_being_forwarded_and_read_back():

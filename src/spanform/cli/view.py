@@ -48,6 +48,7 @@ def view(
     """Show the traces in files: spans, conversations, tokens and cost."""
     from spanform.cli._batch import FileRun
     from spanform.cli._settings import load_settings
+    from spanform.view.accounts import assign_dimensions
     from spanform.view.reading import span_views
     from spanform.view.selection import TraceFilter, in_order
     from spanform.view.traces import group_traces
@@ -61,6 +62,7 @@ def view(
         spans = (span for result in batch if result.spans for span in span_views(result.spans, result.logs, policy))
         keeps_all = wanted == TraceFilter() and not limit  # then a page that is too large is refused at once
         found = group_traces(_fitting_a_page(spans) if html and keeps_all and not everything else spans)
+        assign_dimensions([span for trace in found for span in trace.spans], settings.dimensions)
         traces = in_order(filter(wanted.passes, found), sort)[:limit]
         if not traces:
             reason = f"no trace matches, of {len(found):,}" if found else "no spans to show"

@@ -121,10 +121,11 @@ def _environment() -> jinja2.Environment:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     for function in (
         *(text.count, text.dollars, text.duration, text.excerpt, text.moment, text.printable),
+        *(text.cost_text, text.token_text, text.left_out),
         *(exact.as_text, exact.parse, exact.readable, parts.pieces, prose.markdown),
         *(markup.any_value, markup.code_text, markup.json_text, markup.plain_text),
     ):
         environment.filters[function.__name__] = function
     environment.filters |= {"number": "{:,}".format, "facts": _facts, "part_kind": lambda part: type(part).__name__}
-    environment.tests["link"] = markup.is_link
+    environment.tests |= {"link": markup.is_link, "billed": text.is_billed}
     return environment

@@ -12,6 +12,7 @@ from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.policy import Policy
 from spanform.settings import CoreSettings, registry_for
 from spanform.view import page
+from spanform.view.accounts import assign_dimensions
 from spanform.view.held import HeldRequest, HeldRequests, HeldTrace, Received
 from spanform.view.reading import span_views
 from spanform.view.spans import SpanView
@@ -94,6 +95,7 @@ class RecentTraces:
         built = (listed for trace_id, held in wanted if (listed := self._build(trace_id, held, rules)))
         chosen = sorted(islice(built, self._max_traces), key=lambda listed: listed.trace.start)
         self._listed = {listed.trace.id: listed for listed in chosen}
+        assign_dimensions([span for listed in chosen for span in listed.trace.spans], rules.settings.dimensions)
         in_use = {number for listed in chosen for number in self._held.traces[listed.trace.root.trace_id].requests}
         for request in self._held:
             if request.read and request.number not in in_use:

@@ -1,7 +1,7 @@
 """One span as the views show it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final, NamedTuple
 
@@ -42,11 +42,13 @@ class SpanView:
     after: Recorded
     service: str = ""
     scope: str = ""
+    resource: JsonObject = field(default_factory=dict)
     error: str | None = None  # the status message of a span that failed, which may be empty
     reading: GenAiSpan | None = None
     entry: Entry | None = None
     failure: str | None = None  # why it could not be normalized
     joined_logs: Sequence[RecordedEvent] = ()
+    dimensions: dict[str, str] = field(default_factory=dict)  # from `assign_dimensions`
 
     @property
     def kind(self) -> str:
@@ -89,17 +91,21 @@ class SpanView:
     @cached_property
     def spend(self) -> Spend | None:
         """What the span adds to the totals."""
-        spend = Spend.of(self.entry) if self.entry else None
-        return spend if spend and (spend.tokens or spend.cost) else None
+        if self.entry is None:
+            return None
+        spend = Spend.of(self.entry)
+        spend.calls *= self.entry.is_call  # a tool's run is no model call
+        return spend if spend.calls or spend.tokens or spend.cost else None
 
     @property
     def repeated_spend(self) -> Spend | None:
-        return self._own_spend if self.entry and self.entry.verdict != "counted" else None
-
-    @cached_property
-    def _own_spend(self) -> Spend | None:
-        spend = Spend.own(self.entry) if self.entry else None
+        spend = Spend.own(self.entry) if self.entry and self.entry.verdict != "counted" else None
         return spend if spend and (spend.tokens or spend.cost) else None
+
+    @property
+    def errors(self) -> int:
+        """A call that two spans record has failed once."""
+        return Spend.of(self.entry).errors if self.entry else int(self.error is not None)
 
     @property
     def duplicate_of(self) -> str:

@@ -1,7 +1,7 @@
 """How a span's JSON was written when it came.
 
-Arguments and results are forwarded as values, without their layout or the last zero of `10.50`. The views put those
-back, from what came in for the very same value.
+Arguments and results are forwarded as values, without their layout, and at times without the last zero of `10.50`. The
+views put those back, from what came in for the very same value.
 """
 
 import json

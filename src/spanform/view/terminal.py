@@ -13,7 +13,7 @@ from spanform.view.changes import Change, attribute_changes, event_changes
 from spanform.view.spans import SpanView
 from spanform.view.terminal_chat import Story, print_labelled, safe
 from spanform.view.terminal_totals import figures, local_time, new_table, print_totals
-from spanform.view.text import count, duration, excerpt
+from spanform.view.text import count, duration, excerpt, is_billed
 from spanform.view.traces import Trace
 
 _KIND_STYLES: Final = {"generation": "blue", "embedding": "blue", "reranker": "blue", "agent": "cyan", "tool": "yellow"}
@@ -67,7 +67,9 @@ def _tree(trace: Trace, *, with_bars: bool) -> Table:
             name.append(" error", "bold red").append(
                 safe(f" {excerpt(error.summary, 48)}" if error.message else "", "red")
             )
-        used = [Text(span.repeats or "", "dim"), "", ""] if span.spend is None else figures(span.spend)
+        used = (
+            figures(span.spend) if span.spend and is_billed(span.spend) else [Text(span.repeats or "", "dim"), "", ""]
+        )
         cells = [Text(str(number), "dim"), name, *used, duration(span.duration)]
         table.add_row(*cells, *([_bar(trace, span)] if with_bars else []))
     return table

@@ -12,7 +12,7 @@ from rich.text import Text
 from spanform.ledger.spend import Spend, total
 from spanform.view.selection import Order, in_order
 from spanform.view.terminal_chat import safe
-from spanform.view.text import cost_text, count, duration, excerpt, moment, token_text
+from spanform.view.text import cost_text, count, duration, excerpt, is_billed, left_out, moment, token_text
 from spanform.view.totals import dimensions_of, spend_by, spend_over_time
 from spanform.view.traces import Trace
 
@@ -29,6 +29,8 @@ def print_totals(console: Console, traces: Sequence[Trace], most_rows: int | Non
             console.print(_totals(dimension, totals, most_rows))
         elif len(totals) > 1 or (dimension != "service" and any(totals)):
             console.print(_totals(dimension, totals, most_rows), "")
+    if unknown := left_out(total(trace.spend for trace in traces)):
+        console.print(Text(f"The cost leaves out {unknown}.", "dim"))
 
 
 def print_summary(console: Console, traces: Sequence[Trace], order: Order) -> None:
@@ -86,7 +88,7 @@ def _listing(title: str, traces: Sequence[Trace]) -> Table:
     table = new_table([title, ""], ["Cost", "Time"])
     for trace in traces:
         name = safe(excerpt(trace.root.name, 60), "red" if trace.errors else "")
-        cost = cost_text(trace.spend) if trace.spend.calls else ""
+        cost = cost_text(trace.spend) if is_billed(trace.spend) else ""
         table.add_row(name, Text(trace.id, "dim"), cost, duration(trace.duration))
     return table
 

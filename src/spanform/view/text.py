@@ -45,13 +45,25 @@ def dollars(cost: float) -> str:
 
 def cost_text(spend: Spend) -> str:
     """`≥` marks a sum that leaves calls out."""
-    if not spend.unpriced:
+    unknown = spend.unpriced + spend.without_usage
+    if not unknown:
         return dollars(spend.cost)
-    return f"≥ {dollars(spend.cost)}" if spend.priced else "no price"
+    return f"≥ {dollars(spend.cost)}" if spend.cost else "no price" if spend.unpriced else "no usage"
 
 
 def token_text(spend: Spend, tokens: int) -> str:
-    return f"{tokens:,}"
+    return f"≥ {tokens:,}" if spend.without_usage else f"{tokens:,}"
+
+
+def left_out(spend: Spend) -> str:
+    """The calls that make a sum a lower bound."""
+    kinds = ((spend.unpriced, "of unknown price"), (spend.without_usage, "without usage"))
+    return " and ".join(f"{count(calls, 'call')} {kind}" for calls, kind in kinds if calls)
+
+
+def is_billed(spend: Spend | None) -> bool:
+    """Whether there is anything to say of it. Mostly there is not for a call that failed."""
+    return spend is not None and bool(spend.tokens or spend.cost or spend.unpriced or spend.without_usage)
 
 
 def moment(unix_nanos: int) -> datetime:

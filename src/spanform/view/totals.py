@@ -20,7 +20,7 @@ _Group = TypeVar("_Group", bound=Hashable)
 
 def labels(span: SpanView) -> dict[str, str]:
     """What totals can be split by. Unknown is the empty string."""
-    return {"model": span.model, "service": span.service}
+    return {"model": span.model, "service": span.service} | span.dimensions
 
 
 def dimensions_of(traces: Iterable[Trace]) -> list[str]:

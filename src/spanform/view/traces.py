@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import takewhile
 
+from spanform.ledger.dimensions import dimensions_for
 from spanform.ledger.spend import Spend, total
 from spanform.view import exact
 from spanform.view.branches import Branches, Row
@@ -29,7 +30,8 @@ class Trace:
         self.id = self.spans[0].trace_id or "none"
         self.start = self.spans[0].start
         self.duration = max(0, *(span.end - self.start for span in self.spans))
-        self.errors = sum(span.error is not None and not span.duplicate_of for span in self.spans)
+        failed = [span for span in self.spans if span.error is not None]
+        self.errors = sum(span.errors for span in failed) or len(failed[:1])  # its twin may be in another trace
         self.let_go = let_go  # spans that the live page no longer has
 
     @cached_property
@@ -103,12 +105,16 @@ class Trace:
 
     @cached_property
     def session(self) -> str:
-        keys = ("gen_ai.conversation.id", "session.id")
-        return next(filter(None, (span.text(key) for span in self.spans for key in keys)), "")
+        session = dimensions_for(("session",))
+        holders = (*(row.span.after.attributes for row in self.rows), self.root.resource)
+        return next(filter(None, map(session.values, holders)), {}).get("session", "")
 
     @cached_property
     def preview(self) -> str:
-        """The user's last words to the first model call, or else the first input."""
+        """The root's input if that is plain text, or the user's last words to the first model call, or any input."""
+        asked = self.root.values.get("input")
+        if self.root.kind in ("agent", "chain") and isinstance(asked, str) and asked[:1].isalnum():
+            return excerpt(asked)
         for span in sorted(self.spans, key=lambda span: span.kind != "generation"):
             transcript = Transcript(span)
             said = [turn for turn in transcript.turns if not turn.is_output and turn.content]
@@ -121,6 +127,7 @@ class Trace:
     @cached_property
     def search_text(self) -> str:
         names = [self.id, self.session, *self.models, *self.services]
+        names += (value for span in self.spans for value in span.dimensions.values())
         return searchable(names, self.transcripts, self.failures.values())
 
     def _risen(self, span: SpanView) -> list[SpanView]:

@@ -22,7 +22,7 @@ function addUp(entries) {
   return Object.fromEntries(COUNTS.map((name) => [name, entries.reduce((sum, entry) => sum + (entry[name] ?? 0), 0)]));
 }
 
-function lacking(spend) {
+function leftOut(spend) {
   const calls = [
     spend.unpriced && `${count(spend.unpriced, "call")} of unknown price`,
     spend.without_usage && `${count(spend.without_usage, "call")} without usage`,
@@ -30,11 +30,12 @@ function lacking(spend) {
   return calls.filter(Boolean).join(" and ");
 }
 
+/** As `cost_text` in text.py. */
 function costOf(spend) {
   const unknown = spend.unpriced + spend.without_usage;
   if (!unknown) return element("span", {}, dollars(spend.cost));
-  const text = unknown < spend.calls ? `≥ ${dollars(spend.cost)}` : spend.unpriced ? "no price" : "no usage";
-  return element("span", { title: `Without ${lacking(spend)}` }, text);
+  const text = spend.cost ? `≥ ${dollars(spend.cost)}` : spend.unpriced ? "no price" : "no usage";
+  return element("span", { title: `Leaves out ${leftOut(spend)}` }, text);
 }
 
 const atLeast = (spend, text) => (spend.without_usage ? `≥ ${text}` : text);
@@ -58,7 +59,7 @@ function totalsView(traces, all, dimension) {
     stat("Model calls", number(spend.calls)),
     stat("Input tokens", atLeast(spend, number(spend.input)), spend.cache_read && `${number(spend.cache_read)} cache read`),
     stat("Output tokens", atLeast(spend, number(spend.output)), spend.reasoning && `${number(spend.reasoning)} reasoning`),
-    spend.calls && stat("Cost", costOf(spend), lacking(spend) && `without ${lacking(spend)}`),
+    spend.calls && stat("Cost", costOf(spend), leftOut(spend) && `leaves out ${leftOut(spend)}`),
   );
   const choice = (name) =>
     element("button", { class: "quiet", "data-action": "splitBy", "data-id": name, "aria-pressed": name === dimension }, name);
