@@ -25,6 +25,8 @@ tests:
       - {series: 'spanform_log_join_spans_total{outcome="joined"}', values: 0+100x120}
       - {series: 'spanform_log_join_spans_total{outcome="missed"}', values: 0+1x120}
       - {series: 'spanform_genai_unpriced_calls_total{provider="p",model="m"}', values: 4x120}
+      - {series: 'spanform_genai_calls_without_usage_total{service="s",request_model="m"}', values: 4x120}
+      - {series: 'spanform_genai_cost_usd_total{team="a"}', values: 0+0.5x120}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 2h, exp_samples: []}
 
@@ -52,6 +54,8 @@ tests:
       - {series: 'spanform_log_join_spans_total{outcome="joined"}', values: 0+100x120}
       - {series: 'spanform_log_join_spans_total{outcome="missed"}', values: 0+50x120}
       - {series: 'spanform_genai_unpriced_calls_total{provider="p",model="m"}', values: 0+1x120}
+      - {series: 'spanform_genai_calls_without_usage_total{service="s",request_model="m"}', values: 0+1x120}
+      - {series: 'spanform_genai_cost_usd_total{team="a"}', values: 0+1x120}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 2h
@@ -71,3 +75,5 @@ tests:
           - {labels: '{alertname="SpanformNormalizationFailing"}', value: 1}
           - {labels: '{alertname="SpanformLogContentMissed"}', value: 1}
           - {labels: '{alertname="SpanformUnpricedModel"}', value: 1}
+          - {labels: '{alertname="SpanformCallsWithoutUsage"}', value: 1}
+          - {labels: '{alertname="SpanformOverBudget"}', value: 1}

@@ -13,15 +13,14 @@ from e2e import corpus, tools
 from e2e.collector import send
 from e2e.programs import DEPLOY, ROOT, Program, fetch_json, free_address, run, shipped
 from tests.support.service import Backend, Service, wait_until
+from tests.support.spans import spans_of
 
 ALERTS = DEPLOY / "monitoring" / "alerts.yaml"
 RULES = [rule for group in yaml.safe_load(ALERTS.read_text())["groups"] for rule in group["rules"]]
 DASHBOARD = json.loads((DEPLOY / "monitoring" / "dashboard.json").read_text())
 # What Grafana fills in.
 VARIABLES = {"$__rate_interval": "5m", "$__range": "1h"} | {
-    f"${variable['name']}": variable["allValue"]
-    for variable in DASHBOARD["templating"]["list"]
-    if "allValue" in variable
+    f"${variable['name']}": variable.get("allValue", variable["query"]) for variable in DASHBOARD["templating"]["list"]
 }
 
 
@@ -48,11 +47,19 @@ class Prometheus(Program):
             raise
 
 
+def an_hour_later(request):
+    """The same spans again would not be counted again."""
+    for span in spans_of(request):
+        span.start_time_unix_nano += 3600 * 10**9
+        span.end_time_unix_nano += 3600 * 10**9
+    return request
+
+
 @pytest.fixture(scope="module")
 def scraped(tmp_path_factory):
     """Prometheus and the service, with the same traffic on either side of a scrape so that every counter rises."""
     directory = tmp_path_factory.mktemp("prometheus")
-    logs, traces = corpus.captures("openinference-*", "otel-openai.*")
+    logs, traces = corpus.captures("openinference-*", "otel-openai.*", "strands-bedrock.*", "aisdk7-anthropic.*")
     with Backend() as backend:
         exporter = {"endpoint": backend.grpc_url, "sending_queue": {"directory": str(directory)}}
         with (
@@ -60,7 +67,7 @@ def scraped(tmp_path_factory):
             Prometheus(service.admin, directory) as prometheus,
         ):
             for _ in range(2):
-                send(service.grpc, logs + traces)
+                send(service.grpc, logs + [an_hour_later(request) for request in traces])
                 wait_until(lambda: not service.metric("spanform_queue_requests"))
                 wait_until(lambda: prometheus.values("sum(spanform_spans_exported_total)") == [len(backend.spans())])
             yield prometheus, service

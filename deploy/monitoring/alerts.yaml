@@ -113,3 +113,17 @@ groups:
         labels: {severity: info}
         annotations:
           summary: The cost figures leave out {{ $labels.model }}. Give its price under `prices`.
+
+      - alert: SpanformCallsWithoutUsage
+        expr: sum by (service, request_model) (rate(spanform_genai_calls_without_usage_total[1h])) > 0
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: Calls of {{ $labels.service }} to {{ $labels.request_model }} have no token counts, so the cost leaves them out.
+
+      # An example. Put in your own budget, and the label of one of your `dimensions`.
+      - alert: SpanformOverBudget
+        expr: sum by (team) (increase(spanform_genai_cost_usd_total{team!=""}[1d])) > 100
+        labels: {severity: warning}
+        annotations:
+          summary: Team {{ $labels.team }} has spent ${{ $value | printf "%.0f" }} within a day.
