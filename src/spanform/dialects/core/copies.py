@@ -54,11 +54,11 @@ def absorb(winner: Conversation, copy: Conversation) -> bool:
         theirs = [message for message in theirs if message.role != "system"]
     elif all(message.role == "system" for message in theirs):
         ours = [message for message in ours if message.role == "system"]
-    match = _Match()
+    match = _Counterparts()
     if theirs and not (match.in_step(ours, theirs) or match.by_lookup(ours, theirs)):
         # A request may have instructions beside a system message, which a copy puts in front of that.
         has_more = sum(m.role == "system" for m in theirs) > sum(m.role == "system" for m in ours)
-        match, system = _Match(), theirs[:1]
+        match, system = _Counterparts(), theirs[:1]
         if not (has_more and theirs[0].role == "system" and match.by_lookup(ours, theirs[1:])):
             return False
     if (system or match.brings_news()) and is_masked(winner):
@@ -79,7 +79,7 @@ def adopt_fuller(winner: Conversation, copy: Conversation) -> bool:
     return True
 
 
-class _Match:
+class _Counterparts:
     """The winner's counterpart of each of a copy's messages and parts."""
 
     def __init__(self) -> None:

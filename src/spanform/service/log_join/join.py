@@ -17,7 +17,7 @@ from spanform.ledger.tally import Tally
 from spanform.reading.awaited import LOGGING_SCOPES, AwaitedLogs
 from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin
 from spanform.service.log_join.repeats import numbered
-from spanform.service.log_join.store import LogStore, Slot
+from spanform.service.log_join.store import RecentRecords, Slot
 
 _MAX_SENDERS: Final = 10_000
 _MAX_SCOPES: Final = 64  # they go to a worker with each request
@@ -63,7 +63,7 @@ class LogJoin(Collector):
 
     def __init__(self, max_bytes: int, max_age: float, wait: float, clock: Callable[[], float] = time.monotonic):
         self.awaited = AwaitedLogs()
-        self._store = LogStore(max_bytes, max_age, clock)
+        self._store = RecentRecords(max_bytes, max_age, clock)
         self._wait = wait
         self._clock = clock
         self._senders: OrderedDict[bytes, _Sender] = OrderedDict()

@@ -19,7 +19,7 @@ class _Entry:
     records: dict[tuple[bytes, int], None] = field(default_factory=dict)  # an ordered set of numbered records
 
 
-class LogStore:
+class RecentRecords:
     """Records stay after their span has passed, for a retry, but are then the first to make room."""
 
     def __init__(self, max_bytes: int, max_age: float, clock: Callable[[], float]) -> None:

@@ -8,7 +8,7 @@ from spanform.jsontext import JsonObject
 from spanform.ledger.entries import Entry
 from spanform.model import with_optional
 
-_REPEATS: Final = {"duplicate": "twin", "rollup": "rollup", "discounted": "discounted"}
+_REPEATS: Final = {"duplicate": "twin", "rollup": "rollup", "discounted": "discounted", "unbilled": "unbilled"}
 
 
 def to_observation(reading: GenAiSpan, entry: Entry) -> JsonObject:
