@@ -58,6 +58,7 @@ CONVENTIONS: Final = "spanform.conventions"  # absent where it is just `genai`
 KIND: Final = "spanform.kind"  # beside it, since no backend has a word for each of our kinds
 # The key whose content a backend's input or output holds. Empty if that is only a copy.
 MOVED_FROM: Final[dict[Side, str]] = {"input": "spanform.input.from", "output": "spanform.output.from"}
+FROM_BELOW: Final = "spans below"  # in place of that key, on a root or an agent that had none of its own
 
 # Where the backends' conventions have content. The keys that are never read back are with their writers.
 LANGFUSE_SIDES: Final[dict[Side, str]] = {

@@ -8,6 +8,7 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from spanform.genai_span import GenAiSpan
+from spanform.gists import Gist, GistMemory, GistSource
 from spanform.ledger.bills import price_entries
 from spanform.ledger.entries import Entry
 from spanform.ledger.ledger import Judge, Ledger
@@ -20,9 +21,12 @@ from spanform.policy import Policy, apply_policy
 from spanform.reading.awaited import AwaitedLogs
 from spanform.reading.logs import ContentRecord, JoinedLogs, SpanOrigin, content_records
 from spanform.reading.request import ReadRequest, SpanFailure, read_request
+from spanform.reading.span import read_span
 from spanform.settings import CoreSettings, price_book_for, registry_for
 from spanform.summaries import summarize_request
+from spanform.write.root import write_root
 from spanform.write.span import SpanWriter, Style
+from spanform.write.tops import Tops, find_tops
 
 
 class Output(NamedTuple):
@@ -46,16 +50,17 @@ def process(
     logs: JoinedLogs,
     ledger: Judge | None = None,
     awaited: AwaitedLogs | None = None,
+    gists: GistSource | None = None,
 ) -> Processed:
     """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError.
 
-    Without a `ledger`, the request is judged by itself. If `awaited` logs have not come, LacksContentError is raised
-    before the ledger hears of anything.
+    Without a `ledger` and `gists`, the request is judged by itself. If `awaited` logs have not come,
+    LacksContentError is raised before the ledger hears of anything.
     """
     if signal == "traces":
-        converts = any(policy.conventions != STANDARD_ONLY for policy in policies)
-        read = read_spans(payload, settings, logs, converts, awaited)
-        normalized = NormalizedRequest(read, settings, ledger or Ledger())
+        read = read_spans(payload, settings, logs, any(map(_looks_below, policies)), awaited)
+        normalized = NormalizedRequest(read, settings, ledger or Ledger(), gists)
+        normalized.look_below(policies)
         outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
         return Processed(normalized.span_count, [outputs[policy] for policy in policies], normalized.tally)
     try:
@@ -79,6 +84,19 @@ def read_spans(
     return read_request(payload, registry_for(settings.sources), logs, settings.covers, reread, awaited)
 
 
+def _looks_below(policy: Policy) -> bool:
+    return policy.with_ancestors or policy.conventions != STANDARD_ONLY
+
+
+def _gets_gists(policy: Policy) -> bool:
+    return policy.conventions != STANDARD_ONLY and not policy.no_content
+
+
+def _style(policy: Policy) -> Style:
+    fills_roots = _gets_gists(policy) and (policy.with_ancestors or not policy.genai_only)
+    return Style(policy.conventions, policy.keep, policy.drop, policy.spare, fills_roots)
+
+
 class EnteredSpan(NamedTuple):
     selected: Selected
     reading: GenAiSpan
@@ -88,7 +106,11 @@ class EnteredSpan(NamedTuple):
 class NormalizedRequest:
     """A request of spans that has been read, entered in the ledger and written, each once."""
 
-    def __init__(self, read: ReadRequest, settings: CoreSettings, ledger: Judge) -> None:
+    def __init__(
+        self, read: ReadRequest, settings: CoreSettings, ledger: Judge, gists: GistSource | None = None
+    ) -> None:
+        self._gists = gists or GistMemory()
+        self._tops: Tops | None = None
         self._settings = settings
         self.registry = registry_for(settings.sources)
         self._wire = read.wire
@@ -121,28 +143,49 @@ class NormalizedRequest:
         """The request as it came, but for any text that was not UTF-8."""
         return self._wire.payload
 
+    def look_below(self, policies: Sequence[Policy]) -> None:
+        """Once, and only if a policy needs it. Text is remembered only for an exporter that is to get it."""
+        if self._tops is None and any(map(_looks_below, policies)):
+            with_text = not self._settings.observe and any(map(_gets_gists, policies))
+            unread = [selected for selected, _ in self.failures]
+            self._tops = find_tops(self._wire, self.spans, unread, self._gists, with_text)
+
     def written(self, style: Style) -> bytes:
         """Normalized, and not yet restricted."""
         if style not in self._written:
             edits = [edit for writer in self._writers if (edit := self._edit(writer, style))]
+            if style.fills_roots and self._tops:
+                edits += filter(None, (self._edit_root(root, self._tops.gists, style) for root in self._tops.roots))
             self._written[style] = self._wire.edited(edits)
         return self._written[style]
 
     def forwarded(self, policy: Policy) -> Output:
-        style = Style(policy.conventions, policy.keep, policy.drop, policy.spare)
-        return self.restricted(self.received if self._settings.observe else self.written(style), policy)
+        self.look_below([policy])
+        return self.restricted(self.received if self._settings.observe else self.written(_style(policy)), policy)
 
     def restricted(self, payload: bytes, policy: Policy) -> Output:
         """`payload` is some form of this request."""
         unread = {selected.key for selected, _ in self.failures}
-        return Output(*apply_policy("traces", payload, self.span_count, policy, unread, self.registry))
+        if policy.with_ancestors:
+            self.look_below([policy])
+        ancestors = self._tops.gists if self._tops else ()
+        return Output(*apply_policy("traces", payload, self.span_count, policy, unread, self.registry, ancestors))
 
     def _edit(self, writer: SpanWriter, style: Style) -> SpanEdit | None:
         try:
-            return writer.edit(style)
+            return writer.edit(style, self._tops.gists.get(writer.selected.key) if self._tops else None)
         except Exception as error:  # every backend makes something of the standard attributes
             self.tally.causes[SpanFailure.of(error).cause] += 1
             return writer.standard_edit(style.keep)
+
+    def _edit_root(self, root: Selected, gists: dict[bytes, Gist], style: Style) -> SpanEdit | None:
+        try:
+            if root.key in gists and self._settings.covers(self._wire.scope(root).service):
+                reading = read_span(self._wire.read(root), self.registry)
+                return write_root(root, reading, gists[root.key], self._settings, style)
+        except Exception as error:
+            self.tally.causes[SpanFailure.of(error).cause] += 1
+        return None
 
     def _count(self, selected: Selected, reading: GenAiSpan, entry: Entry, warnings: list[str]) -> None:
         tally = self.tally

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from spanform.files.requests import read_requests
+from spanform.gists import GistMemory
 from spanform.ledger.ledger import Ledger
 from spanform.pipeline import process
 from spanform.policy import Policy
@@ -32,8 +33,10 @@ def _received(path):
 
 def through(payloads, *conventions, logs=None, **policy):
     """What one instance forwards of some requests."""
-    ledger, policies = Ledger(), [Policy(conventions=conventions or ("genai",), **policy)]
-    done = [process("traces", payload, CoreSettings(), policies, logs or {}, ledger) for payload in payloads]
+    ledger, gists, policies = Ledger(), GistMemory(), [Policy(conventions=conventions or ("genai",), **policy)]
+    done = [
+        process("traces", payload, CoreSettings(), policies, logs or {}, ledger, None, gists) for payload in payloads
+    ]
     assert not any(each.tally.causes for each in done), [each.tally.causes for each in done]
     return [each.outputs[0].payload for each in done]
 

@@ -9,6 +9,7 @@ from spanform.jsontext import decode
 from spanform.pipeline import process, read_spans
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
+from spanform.write.genai_messages import to_genai_messages
 from tests.support.conventions import BACKENDS, EXPORTS, convert, exported, spans, through
 from tests.support.payloads import payloads
 from tests.support.spans import CHAT, Sent, answering, asking, read, request_of, usage
@@ -50,7 +51,7 @@ def test_a_second_instance_writes_a_convention_as_the_first_would_have(conventio
 
 def conversation(payloads):
     [(_, reading)] = read_spans(payloads[0], CoreSettings(), {}, reread=True).spans
-    return reading.messages("input"), reading.messages("output")
+    return [to_genai_messages(reading.messages(side)) for side in ("input", "output")]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

@@ -12,6 +12,7 @@ from spanform.calls.log_store import LogStore
 from spanform.cli._streams import progress_bar
 from spanform.files.folders import file_size, list_files
 from spanform.files.requests import BadLine, FileRequest, read_requests, split
+from spanform.gists import GistMemory
 from spanform.ledger.ledger import Judge, Ledger, Replay
 from spanform.otlp.signals import Signal
 from spanform.pipeline import NormalizedRequest, read_spans
@@ -52,6 +53,7 @@ class FileRun:
         self._paths = [file for path in paths for file in list_files(path)]
         self._settings = settings
         self._ledger = Ledger()
+        self._gists = GistMemory()
         self._show_progress = progress
 
     def __iter__(self) -> Iterator[Result]:
@@ -74,7 +76,7 @@ class FileRun:
             )
             ledger = Replay(ledger.enter(calls, others))
         for signal, payload, read, logs in requests:
-            spans = NormalizedRequest(read, self._settings, ledger) if read else None
+            spans = NormalizedRequest(read, self._settings, ledger, self._gists) if read else None
             for cause, count in spans.tally.causes.items() if spans else ():
                 print(f"spanform: {count} span(s) not normalized: {cause}", file=sys.stderr)
             yield Result(signal, payload, spans, logs)

@@ -108,8 +108,8 @@ class PolicyConfig(Section):
     """Unset means `redacted` if there is a `redaction` section, else `full`."""
     content_sampling: ContentSamplingConfig | None = None
     """Keeps the content of some traces. The other spans leave as with `content: none`. Unset keeps that of all."""
-    spans: Literal["all", "genai"] | None = None
-    """`genai` leaves out all other spans. Unset means `all`."""
+    spans: Literal["all", "genai", "genai_traces"] | None = None
+    """`genai` leaves out all other spans, and `genai_traces` all but their ancestors. Unset means `all`."""
     originals: Literal["drop", "keep"] | None = None
     """Whether the emitter's own copies of what was normalized stay on the span. Unset means `drop`."""
     attributes: AttributesConfig = AttributesConfig()
@@ -159,7 +159,8 @@ class TopLevelPolicyConfig(PolicyConfig):
             keep=("*",) if (own.originals or self.originals) == "keep" else spare,
             redaction=self.redaction.rules() if self.redaction and content != "full" else None,
             no_content=content == "none",
-            genai_only=(own.spans or self.spans) == "genai",
+            genai_only=(own.spans or self.spans) in ("genai", "genai_traces"),
+            with_ancestors=(own.spans or self.spans) == "genai_traces",
             drop=self.attributes.drop + own.attributes.drop,
             spare=spare,
             limits=None if limits == Limits() else limits,

@@ -124,6 +124,9 @@ class TraceRequest:
     def select_all(self) -> list[Selected]:
         return self.select(len, len, len, ())
 
+    def trace_ids(self) -> set[bytes]:
+        return {span.trace_id for resource in self._resources for scope in resource.scopes for span in scope.spans}
+
     def family(
         self, traces: Container[bytes] | None, keys: frozenset[str]
     ) -> list[tuple[bytes, bytes, bytes, JsonObject]]:

@@ -1,6 +1,6 @@
 """The last stage: what each exporter may see."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from typing import Final
 
 from google.protobuf.message import DecodeError
@@ -35,21 +35,23 @@ def apply_policy(
     policy: Policy,
     unread: Collection[bytes] = (),
     registry: Registry = BUILT_IN,
+    ancestors: Container[bytes] | None = None,
 ) -> tuple[bytes, int]:
     """The request as the exporter may see it (`payload` itself if nothing changed), and how many items it has.
 
     `unread` holds the trace id and span id of each span that normalization gave up on. `registry` knows
-    the content keys, those of the user's own instrumentation included.
+    the content keys, those of the user's own instrumentation included. `ancestors` holds the ids of the spans that
+    have a GenAI span below them. Without it, a request has been through this before, and any span may be one.
     """
     if not policy.restricts_content or (signal == "metrics" and not policy.redaction):
         return payload, items
     rules = AttributeRules(policy, registry)
     if signal == "traces":
         try:
-            restricted, count = RequestRules(rules, unread).restrict(payload)
+            restricted, count = RequestRules(rules, unread, ancestors).restrict(payload)
         except DecodeError:
             valid = parse_replacing(signal, payload).SerializeToString()
-            return RequestRules(rules, unread).restrict(valid)
+            return RequestRules(rules, unread, ancestors).restrict(valid)
         return (payload, items) if restricted is payload else (restricted, count)
     request = parse_replacing(signal, payload)
     before = request.SerializeToString()  # other encoders spell the same request differently

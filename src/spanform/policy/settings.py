@@ -36,6 +36,7 @@ class Policy:
     redaction: Redaction | None = None
     no_content: bool = False
     genai_only: bool = False
+    with_ancestors: bool = False  # under `genai_only`, the spans above a GenAI span stay too
     drop: tuple[str, ...] = ()  # globs of attributes that are removed from GenAI spans
     spare: tuple[str, ...] = ()  # the user's own keep list, which unlike `originals: keep` wins over `drop`
     limits: Limits | None = None

@@ -1,6 +1,6 @@
 """The policy for a request of spans. A span that no rule can touch stays the bytes that it came as."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container
 from typing import Any, Final
 
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
@@ -58,10 +58,11 @@ class _ScopeSpans:
 class RequestRules:
     """Serves one request."""
 
-    def __init__(self, rules: AttributeRules, unread: Collection[bytes]) -> None:
+    def __init__(self, rules: AttributeRules, unread: Collection[bytes], ancestors: Container[bytes] | None) -> None:
         self._rules = rules
         self._policy = rules.policy
         self._unread = unread if rules.redactor else ()
+        self._ancestors = ancestors
         self._genai_traces: set[bytes] = set()
         self._sampler: Sampler | None = None
         self._is_changed = False
@@ -92,17 +93,27 @@ class RequestRules:
                 scope.open(position)
             if self._unread:
                 scope.open_those(lambda ids: ids.trace_id + ids.span_id in self._unread)
+            if self._policy.with_ancestors:
+                scope.open_those(self._is_kept_ancestor)
         if self._policy.removes_content and not self._policy.genai_only:
             opened = (each for scope in scopes for each in scope.opened.values())
             self._genai_traces = {span.trace_id for span, span_class in opened if span_class != "ordinary"}
             for scope in scopes if self._genai_traces else ():
                 scope.open_those(lambda ids: ids.trace_id in self._genai_traces)
 
+    def _is_kept_ancestor(self, ids: Any) -> bool:
+        ancestors = self._ancestors
+        return self._policy.with_ancestors and (ancestors is None or ids.trace_id + ids.span_id in ancestors)
+
     def _restrict_scope(self, scope: _ScopeSpans) -> int:
         """Returns how many of its spans stay."""
         spans, is_changed = scope.serialized, False
         if self._policy.genai_only:
-            scope.opened = {position: each for position, each in sorted(scope.opened.items()) if each[1] == "genai"}
+            scope.opened = {
+                position: (span, span_class)
+                for position, (span, span_class) in sorted(scope.opened.items())
+                if span_class == "genai" or self._is_kept_ancestor(span)
+            }
         for position, (span, span_class) in scope.opened.items():
             before = span.SerializeToString()  # other encoders spell the same span differently
             self._restrict_span(span, span_class, scope)
@@ -116,7 +127,7 @@ class RequestRules:
 
     def _restrict_span(self, span: Span, span_class: SpanClass, scope: _ScopeSpans) -> None:
         rules = self._rules
-        if span_class == "ordinary" and span.trace_id in self._genai_traces:
+        if span_class == "ordinary" and (self._policy.with_ancestors or span.trace_id in self._genai_traces):
             span_class = "near_genai"
         is_sampled_out = self._sampler is not None and not self._sampler.keeps_span(span)
         before = span.SerializeToString() if is_sampled_out else None
@@ -124,8 +135,8 @@ class RequestRules:
         restrict_span(span, rules, span_class, self._policy.no_content or is_sampled_out, withhold)
         if is_sampled_out and (span_class == "genai" or span.SerializeToString() != before):
             rules.warnings.add(SAMPLED_OUT)
-        if self._policy.genai_only and not scope.is_genai(span):  # a second pass must not take it for another span
-            rules.warnings.add(REMOVED)
+        if self._policy.genai_only and span_class == "genai" and not scope.is_genai(span):
+            rules.warnings.add(REMOVED)  # a second pass must not take it for another span
         rules.write_warnings(span.attributes)
         if span_class == "genai":
             rules.drop_listed(span.attributes)  # now also what the policy added

@@ -32,6 +32,8 @@ def embedded_texts(context: SpanContext, copies: list[Copy]) -> list[str] | None
         if isinstance(value, dict):
             value = first(value, "input", "inputs", "texts", "text", "contents")
         items = value if isinstance(value, list) else [value]
+        if all(isinstance(dig(item, "parts"), list) for item in items):  # messages
+            items = [part for item in items for part in item["parts"]]
         texts = [first(item, "content", "text") if isinstance(item, dict) else item for item in items]
         if texts and all(isinstance(text, str) for text in texts):
             return texts

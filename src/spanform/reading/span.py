@@ -10,7 +10,7 @@ from spanform.otlp.span import Span
 from spanform.reading.answers import add_empty_answers, join_answer, settle_finish_reasons, stated_finish_reasons
 from spanform.reading.billing import is_unbilled, read_billing, read_cost, usage_without_tokens
 from spanform.reading.definitions import read_definitions
-from spanform.reading.earlier.conventions import restore
+from spanform.reading.earlier.conventions import is_filled_root, restore
 from spanform.reading.earlier.usage import earlier_twin, earlier_usage, earlier_verdict
 from spanform.reading.extras import NamedFields
 from spanform.reading.facts import consume_provider_keys, fact, lacks_provider, read_facts, read_kind
@@ -61,8 +61,9 @@ class _SpanReader:
         gaps = content_gaps(context, profile, asked, answered)
         if context.span.expects_logs:
             notes.warnings += gaps
-        is_genai = (
-            context.kind != "span" or self.signs.is_wrapper or bool(is_ours or asked.messages or answered.messages)
+        is_genai = is_ours or (
+            not is_filled_root(context.attributes)
+            and (context.kind != "span" or self.signs.is_wrapper or bool(asked.messages or answered.messages))
         )
         in_content = (asked.chat.tools if asked.chat else []) + (answered.chat.tools if answered.chat else [])
         definitions = read_definitions(context, profile, in_content, notes)

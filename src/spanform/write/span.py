@@ -5,12 +5,13 @@ from typing import Final, NamedTuple
 
 from spanform import names
 from spanform.genai_span import SIDES, UNMASKED, GenAiSpan
+from spanform.gists import Gist
 from spanform.jsontext import JsonObject
 from spanform.ledger.entries import Entry
 from spanform.otlp.encoding import encode_attribute
 from spanform.otlp.wire import Selected, SpanEdit
 from spanform.reading.earlier.conventions import conventions_of
-from spanform.settings import CoreSettings, matches
+from spanform.settings import CoreSettings, matches, price_book_for
 from spanform.write.conventions.datadog import write_datadog
 from spanform.write.conventions.langfuse import write_langfuse
 from spanform.write.conventions.material import Changes, Material
@@ -34,6 +35,7 @@ class Style(NamedTuple):
     keep: tuple[str, ...] = ()  # globs of the attributes and events that stay although they were consumed
     drop: tuple[str, ...] = ()  # globs of those that the policy will remove
     spare: tuple[str, ...] = ()  # unless they match these
+    fills_roots: bool = False  # also those that are no GenAI spans
 
     def drops(self, key: str) -> bool:
         return matches(key, self.drop) and not matches(key, self.spare)
@@ -41,9 +43,10 @@ class Style(NamedTuple):
 
 class SpanWriter:
     def __init__(self, selected: Selected, reading: GenAiSpan, entry: Entry, settings: CoreSettings) -> None:
-        self._selected = selected
+        self.selected = selected
         self._reading = reading
         self._entry = entry
+        self._settings = settings
         self._forms = StandardForms(reading)
         self._standard = (
             restore_genai(reading, self._forms)
@@ -54,8 +57,8 @@ class SpanWriter:
         self._material: Material | None = None
         self._encoded: dict[str, bytes] = {}  # the standard attributes
 
-    def edit(self, style: Style) -> SpanEdit | None:
-        """None if the span is right as it stands."""
+    def edit(self, style: Style, gist: Gist | None = None) -> SpanEdit | None:
+        """`gist` is what the spans below it said. None if the span is right as it stands."""
         conventions = style.conventions
         if self._reading.is_normalized:
             earlier = conventions_of(self._reading.span.attributes) or names.STANDARD_ONLY
@@ -65,7 +68,7 @@ class SpanWriter:
                 return None
         written, removed, events = self._standard_changes(style.keep)
         if conventions != names.STANDARD_ONLY:
-            written = self._converted(written, removed, conventions, style)
+            written = self._converted(written, removed, conventions, style, gist)
         return self._encode(written, removed, events)
 
     def standard_edit(self, keep: tuple[str, ...]) -> SpanEdit:
@@ -86,11 +89,18 @@ class SpanWriter:
         return standard.written, removed, gone
 
     def _converted(
-        self, written: JsonObject, removed: set[str], conventions: tuple[names.Convention, ...], style: Style
+        self,
+        written: JsonObject,
+        removed: set[str],
+        conventions: tuple[names.Convention, ...],
+        style: Style,
+        gist: Gist | None,
     ) -> JsonObject:
         original = self._reading.span.attributes
         draft = _Draft(original, dict(written), removed, style)
-        material = self._material = self._material or Material(self._reading, self._entry, self._forms)
+        if self._material is None:
+            self._material = Material(self._reading, self._entry, self._forms, price_book_for(self._settings.prices))
+        material = self._material.with_gist(gist) if gist else self._material
         if style.drop:
             material = material.without(style.drops, original | written)
         backends = [_WRITERS[name](material) for name in conventions if name != "genai"]
@@ -124,7 +134,7 @@ class SpanWriter:
                 added.append(pair)
             else:
                 added.append(encoded.setdefault(key, encode_attribute(key, value)))
-        return SpanEdit(self._selected, removed, added, events)
+        return SpanEdit(self.selected, removed, added, events)
 
 
 class _Draft:

@@ -33,13 +33,19 @@ class Restored:
         return items if isinstance(items, list) else []
 
     def add(self, key: str, value: Json) -> None:
-        if key and key not in self.attributes and value is not None:
+        if key not in ("", names.FROM_BELOW) and key not in self.attributes and value is not None:
             self.attributes[key] = self.added[key] = value
 
 
 def conventions_of(attributes: JsonObject) -> tuple[names.Convention, ...]:
     listed = attributes.get(names.CONVENTIONS)
     return tuple(name for name in names.ALL_CONVENTIONS if name in listed) if isinstance(listed, list) else ()
+
+
+def is_filled_root(attributes: JsonObject) -> bool:
+    """Whether it is an ordinary span that we gave an input or an output, for a backend's list of traces."""
+    is_filled = names.MOVED_FROM["input"] in attributes or names.MOVED_FROM["output"] in attributes
+    return is_filled and names.SOURCE not in attributes
 
 
 def document_uri(document: JsonObject) -> Json:
@@ -122,6 +128,8 @@ def _openinference(span: Restored, side: Side, source: str) -> _Found:
 
 
 def _datadog(span: Restored, side: Side, source: str) -> _Found:
+    if source == names.FROM_BELOW:
+        span.take(names.MESSAGES[side])
     return _openinference(span, side, source) if source == names.RETRIEVAL_VALUES[side] else []
 
 

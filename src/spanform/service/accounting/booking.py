@@ -1,8 +1,9 @@
 """One request's dealings with the ledger. A worker asks, the front process decides, and the worker then writes."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
+from spanform.gists import Gist, GistMemory, Sighting
 from spanform.ledger.calls import CallSummary, OrdinarySpan
 from spanform.ledger.entries import Entry
 from spanform.ledger.groups import CallGroup
@@ -10,32 +11,56 @@ from spanform.ledger.ledger import Ledger
 from spanform.service.failure import Failure
 from spanform.service.workers import front
 
+Answer = TypeVar("Answer")
+
 # An entry's fields, without the span that the worker has already. None if the span counts just as it is.
 _Decision = tuple[Any, ...] | None
 
 
 class FrontLedger:
-    """The ledger as a worker sees it."""
+    """The ledger and the memory of gists, as a worker sees them."""
 
     def enter(self, calls: list[CallSummary], others: Sequence[OrdinarySpan]) -> list[Entry]:
-        decisions: list[_Decision] | None = front.ask(calls, others)
-        if decisions is None:
-            raise Failure("unavailable", "the sender no longer waits for this request")
+        decisions: list[_Decision] = _ask(Booking.enter, calls, others)
         return [
             Entry(call, *decision) if decision else Entry(call, "counted", call.usage, call.stated_cost)
             for call, decision in zip(calls, decisions, strict=True)
         ]
 
+    def known(self, trace_ids: set[bytes]) -> set[bytes]:
+        return _ask(Booking.known, trace_ids)
+
+    def below(self, spans: Sequence[Sighting]) -> dict[bytes, Gist]:
+        return _ask(Booking.below, spans)
+
+
+def _ask(question: Callable[..., Answer], *arguments: object) -> Answer:
+    answer: Answer | None = front.ask(question, *arguments)
+    if answer is None:
+        raise Failure("unavailable", "the sender no longer waits for this request")
+    return answer
+
 
 class Booking:
-    def __init__(self, ledger: Ledger, tenant: bytes) -> None:
+    def __init__(self, ledger: Ledger, gists: GistMemory, tenant: bytes) -> None:
         self.tenant = tenant
         self.entries: list[Entry] = []
         self.others: Sequence[OrdinarySpan] = ()
         self._ledger = ledger
+        self._gists = gists
         self._is_open = False
 
-    def answer(self, calls: list[CallSummary], others: Sequence[OrdinarySpan]) -> list[_Decision]:
+    def answer(self, question: Callable[..., Answer], *arguments: object) -> Answer:
+        """`question` is one of the next three methods."""
+        return question(self, *arguments)
+
+    def known(self, trace_ids: set[bytes]) -> set[bytes]:
+        return self._gists.known(trace_ids, self.tenant)
+
+    def below(self, spans: Sequence[Sighting]) -> dict[bytes, Gist]:
+        return self._gists.below(spans, self.tenant)
+
+    def enter(self, calls: list[CallSummary], others: Sequence[OrdinarySpan]) -> list[_Decision]:
         """A job that is run again, because its worker was lost, asks again."""
         self.withdraw()
         self.entries, self.others, self._is_open = self._ledger.open(self.tenant, calls, others), others, True

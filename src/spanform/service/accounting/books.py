@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from spanform.config import Config
+from spanform.gists import GistMemory
 from spanform.ledger.ledger import Ledger
 from spanform.ledger.tally import Tally
 from spanform.policy import Policy
@@ -22,6 +23,7 @@ _FIRST_SCRAPE: Final = 2.0  # seconds for which a service that has never been sc
 class Books(Collector):
     def __init__(self, config: Config) -> None:
         self._ledger = Ledger(config.ledger.max_calls, config.ledger.max_age)
+        self._gists = GistMemory(max_age=config.ledger.max_age)
         self._metrics = GenAiMetrics(config.metrics.max_label_sets, config.metrics.max_label_length)
         self._waiting = WaitingCounts(self._ledger.lineage, config.metrics.root_wait, self._metrics.count)
         self._scraped = asyncio.Event()
@@ -31,7 +33,7 @@ class Books(Collector):
         self._metrics.configure(dimensions, policies)
 
     def booking(self, tenant: bytes) -> Booking:
-        return Booking(self._ledger, tenant)
+        return Booking(self._ledger, self._gists, tenant)
 
     def settle(self, booking: Booking, tally: Tally) -> None:
         groups, waiting = booking.settle(tally.costs), self._waiting
@@ -64,6 +66,7 @@ class Books(Collector):
 
     def collect(self) -> Iterator[Metric]:
         self._waiting.expire()
+        self._gists.expire()  # or an idle service would keep the text
         self._scraped.set()
         yield from self._metrics.collect()
         yield GaugeMetricFamily("spanform_genai_waiting_counts", "Counts that await a root span.", self._waiting.size)

@@ -63,7 +63,8 @@ class Preparer:
         payload = decode(signal, body.data, body.encoding, body.max_size)
         policies = [target.policy for target in targets]
         if body.enrich:
-            done = process(signal, payload, self.settings, policies, logs, FrontLedger(), awaited)
+            front = FrontLedger()
+            done = process(signal, payload, self.settings, policies, logs, front, awaited, front)
         else:
             done = _skip(signal, payload, policies)
 

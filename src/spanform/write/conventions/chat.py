@@ -4,6 +4,8 @@ That shape has no place for the order of parts or for a part's other fields, suc
 such things, its `outline` lists the standard parts without what the message shows. reading/earlier/chat.py undoes this.
 """
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Final
 
 from spanform.jsontext import JsonObject, to_text
@@ -31,9 +33,27 @@ def to_chat_tools(definitions: list[JsonObject]) -> list[JsonObject]:
     return tools
 
 
-def text_of(message: JsonObject) -> str:
+def plain_message(role: str, texts: Sequence[str]) -> JsonObject:
+    return {"role": role, "content": texts[0] if len(texts) == 1 else [_text(text) for text in texts]}
+
+
+def text_of(message: JsonObject) -> str | list[JsonObject]:
+    """Its text in one piece. Blocks that meet inside a word stay blocks, so that redaction can try them both ways."""
     content = message["content"]
-    return content if isinstance(content, str) else "\n".join(item["text"] for item in content if "text" in item)
+    if isinstance(content, str):
+        return content
+    blocks = [item for item in content if item.get("text")]
+    if message["role"] == "assistant":  # it wrote one text, which chunks or citations have cut up
+        return "".join(block["text"] for block in blocks)
+    pieces = [block["text"] for block in blocks[:1]]
+    for before, after in pairwise(block["text"] for block in blocks):
+        if before[-1].isspace() or after[0].isspace():
+            pieces.append(after)
+        elif after[0] == "[" or (before[-1] in ".?!:]" and after[0].isupper()):
+            pieces += ("\n", after)
+        else:
+            return blocks
+    return "".join(pieces)
 
 
 def _message(message: JsonObject) -> JsonObject:

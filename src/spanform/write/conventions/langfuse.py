@@ -21,7 +21,7 @@ _AGENT_FRAMEWORK: Final = "microsoft.agent_framework"
 _OWN_SDK: Final = "langfuse-sdk"  # the attributes of its spans are not shown as metadata
 _NO_TOKENS: Final = dumps({"input": 0, "output": 0, "total": 0})
 # The page parses every string that holds JSON, or a Python dict, before it checks a message's shape.
-_STARTS_AS_OBJECT: Final = re.compile(r"""\s*(\{\s*["'}]|"\{|(true|false)\s*\Z)""")
+_STARTS_AS_OBJECT: Final = re.compile(r"""[\s\\"]*(\{\s*[\\"'}]|(true|false)[\s\\"]*\Z)""")
 _STARTS_AS_VALUE: Final = re.compile(r"""\s*([{\["]|(true|false|null)\s*\Z)""")
 
 
@@ -46,7 +46,7 @@ def write_langfuse(material: Material) -> Changes:
 def write_sides(changes: Changes, material: Material) -> None:
     for side, shown in material.sides.items():
         value = [_safe(message) for message in shown.value] if shown.form == "messages" else shown.value
-        if side == "input" and shown.form == "messages":
+        if side == "input" and shown.form == "messages" and shown.key != names.FROM_BELOW:
             value = _with_tools(changes, value, material)
         changes.written[names.LANGFUSE_SIDES[side]] = as_attribute(value)
         changes.sides[side] = shown.key
@@ -111,7 +111,7 @@ def _write_usage(changes: Changes, material: Material) -> None:
         changes.written[_PREFIX + "usage_details"] = _NO_TOKENS if would_estimate else b"{}"
 
     if material.cost is not None:
-        changes.written[_PREFIX + "cost_details"] = dumps(_costs(material.cost, material.output_cost))
+        changes.written[_PREFIX + "cost_details"] = dumps(_costs(material.cost, material.output_cost()))
     elif material.is_twin or (material.verdict == "rollup" and material.states_cost):
         changes.written[_PREFIX + "cost_details"] = dumps({"total": 0})
 

@@ -8,10 +8,12 @@ from typing import Final, Literal
 from spanform import names
 from spanform.emitters.precedence import CONTENT
 from spanform.genai_span import SIDES, GenAiSpan
+from spanform.gists import Gist, Paid
 from spanform.jsontext import Json, JsonObject
 from spanform.ledger.entries import Entry
+from spanform.ledger.prices.book import PriceBook
 from spanform.model import Side, Usage
-from spanform.write.conventions.chat import to_chat, to_chat_tools
+from spanform.write.conventions.chat import plain_message, to_chat, to_chat_tools
 from spanform.write.genai import VALUE_KEYS, StandardForms
 
 _WHOLE_VALUES: Final = {
@@ -29,9 +31,14 @@ class Shown:
     key: str  # the attribute that has it under the GenAI conventions; empty if this is only a copy
     copy_of: Sequence[str] = ()
 
+    def known_as(self, side: Side) -> list[str]:
+        """The keys by which an exporter's settings may know it."""
+        return [names.MESSAGES[side] if self.key in ("", names.FROM_BELOW) else self.key, *self.copy_of]
+
 
 class Material:
-    def __init__(self, reading: GenAiSpan, entry: Entry, standard: StandardForms) -> None:
+    def __init__(self, reading: GenAiSpan, entry: Entry | None, standard: StandardForms, prices: PriceBook) -> None:
+        """A root that is not a GenAI span has no `entry`."""
         self.span = reading.span
         self.kind = reading.kind
         self.is_model_call = reading.is_model_call
@@ -46,11 +53,16 @@ class Material:
         self.embedded_texts: list[str] = texts or []
 
         # Tokens that an earlier pass let count still do, although the spans that it saw beside them may be gone.
-        self.verdict = (reading.usage and reading.signs.earlier_verdict) or entry.verdict
-        is_counted = self.verdict == "counted"
-        self.usage: Usage | None = entry.usage if is_counted else None
-        self.cost: float | None = entry.cost if is_counted else None
-        self.output_cost: float | None = None
+        self.verdict = (reading.usage and reading.signs.earlier_verdict) or (entry.verdict if entry else "counted")
+        self._prices, self._billed = prices, entry.usage if entry else None
+        self.usage: Usage | None = None
+        self.cost: float | None = None
+        if entry and self.verdict == "counted":
+            self.usage, self.cost = entry.usage if entry.usage and entry.usage.has_tokens else None, entry.cost
+        elif entry and any(entry.remainder):  # a twin that knows more than the span that has left with the tokens
+            self.usage, self.cost = Usage(entry.remainder.input, entry.remainder.output), entry.remainder.cost
+            self._billed = None
+        self.paid_below: Paid | None = None
         self.states_cost = reading.stated_cost is not None
         # The emitter's own counts, which are still there for an exporter that keeps originals.
         self.count_keys = [key for key, rule in reading.consumed.keys.items() if rule == "usage"]
@@ -60,13 +72,29 @@ class Material:
         """Whether it is a model call that costs nothing."""
         return self.verdict not in ("counted", "rollup")
 
+    def output_cost(self) -> float | None:
+        """None if the model's prices are not known."""
+        share = self._prices.output_share(self._billed, self.span.start)
+        return None if share is None or self.cost is None else self.cost * share
+
+    def with_gist(self, gist: Gist) -> "Material":
+        """The sides that a root or an agent lacks, from the spans below it."""
+        filled = copy(self)
+        said: dict[Side, Shown] = {}
+        if gist.question:
+            said["input"] = Shown("messages", [plain_message("user", gist.question)], names.FROM_BELOW)
+        if gist.answer:
+            said["output"] = Shown("messages", [plain_message("assistant", gist.answer)], names.FROM_BELOW)
+        filled.paid_below = gist.paid
+        filled.sides = said | self.sides
+        filled.facts = replace(self.facts, conversation_id=self.facts.conversation_id or gist.session)
+        return filled
+
     def without(self, is_dropped: Callable[[str], bool], attributes: JsonObject) -> "Material":
         """What an exporter drops under one name must not reach it under another."""
         left = copy(self)
         left.sides = {
-            side: shown
-            for side, shown in self.sides.items()
-            if not any(map(is_dropped, (shown.key or names.MESSAGES[side], *shown.copy_of)))
+            side: shown for side, shown in self.sides.items() if not any(map(is_dropped, shown.known_as(side)))
         }
         left.parameters = {name: v for name, v in self.parameters.items() if not is_dropped(names.REQUEST + name)}
         if "input" not in left.sides or is_dropped(names.MESSAGES["input"]):
@@ -78,6 +106,8 @@ class Material:
         dropped = {str(value) for key, value in attributes.items() if isinstance(value, (str, int)) and is_dropped(key)}
         personal = ("user_id", "conversation_id", "tool_description")
         left.facts = replace(self.facts, **{name: None for name in personal if getattr(self.facts, name) in dropped})
+        if is_dropped(names.CONVERSATION_ID):
+            left.facts.conversation_id = None
         return left
 
 

@@ -3,6 +3,7 @@
 from typing import Final
 
 from spanform import names
+from spanform.gists import Paid
 from spanform.jsontext import Json, JsonObject, dumps, to_text
 from spanform.model import Side, Usage, with_optional
 from spanform.reading.earlier.chat import THOUGHT_BREAK
@@ -33,11 +34,12 @@ def write_mlflow(material: Material) -> Changes:
     if material.tools:
         changes.written[names.MLFLOW_TOOLS] = dumps(material.tools)
         changes.taken.append(names.TOOL_DEFINITIONS)
+    below = material.paid_below or Paid()  # a span's figures stand for all that is below it
     if material.usage:
-        changes.written[_USAGE] = dumps(_tokens(material.usage))
+        changes.written[_USAGE] = dumps(_tokens(material.usage, below))
     if material.cost is not None:
-        changes.written[_COST] = dumps(_costs(material.cost, material.output_cost))
-    if material.verdict != "counted":
+        changes.written[_COST] = dumps(_costs(material.cost, material.output_cost(), below))
+    if material.verdict != "counted" and not material.usage:
         changes.misread += [*_READ_AS_USAGE, *material.count_keys]
     write_sides(changes, material)
     return changes
@@ -84,15 +86,17 @@ def _document(document: JsonObject) -> JsonObject:
     return written
 
 
-def _tokens(usage: Usage) -> JsonObject:
-    asked, answered = usage.input_tokens, usage.output_tokens
+def _tokens(usage: Usage, below: Paid) -> JsonObject:
+    asked, answered = usage.input_tokens + below.input, usage.output_tokens + below.output
+    read, written = usage.cache_read_tokens, usage.cache_write_tokens
     return with_optional(
         {"input_tokens": asked, "output_tokens": answered, "total_tokens": asked + answered},
-        cache_read_input_tokens=usage.cache_read_tokens,
-        cache_creation_input_tokens=usage.cache_write_tokens,
+        cache_read_input_tokens=(read or 0) + below.cache_read or read,
+        cache_creation_input_tokens=(written or 0) + below.cache_write or written,
     )
 
 
-def _costs(total: float, output: float | None) -> JsonObject:
-    """Its page shows a cost only if all three figures are there."""
-    return {"input_cost": 0.0 if output is None else total - output, "output_cost": output or 0.0, "total_cost": total}
+def _costs(own: float, output: float | None, below: Paid) -> JsonObject:
+    """Its page shows a cost only if all three figures are there. What cannot be split is in the total alone."""
+    asking = 0.0 if output is None else own - output
+    return {"input_cost": asking, "output_cost": output or 0.0, "total_cost": own + below.cost}

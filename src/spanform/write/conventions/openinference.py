@@ -122,14 +122,16 @@ def _write_messages(changes: Changes, messages: list[JsonObject], side: Side, ma
     if is_inner_step and not material.usage and (len(messages) > 1 or "tool_calls" in messages[0]):
         _write_value(changes, side, {"messages": messages}, True)
     else:
-        gist = _gist(messages, side)
-        _write_value(changes, side, gist, not isinstance(gist, str))
-        for index, message in enumerate(messages if material.sides[side].key else ()):
+        last = _last_word(messages, side)
+        _write_value(changes, side, last, not isinstance(last, str))
+        if material.sides[side].key == names.FROM_BELOW:
+            return
+        for index, message in enumerate(messages):
             _flatten(changes.written, f"{names.OPENINFERENCE_MESSAGES[side]}{index}.message.", message)
     changes.lists.append(names.OPENINFERENCE_MESSAGES[side])
 
 
-def _gist(messages: list[JsonObject], side: Side) -> Json:
+def _last_word(messages: list[JsonObject], side: Side) -> Json:
     """The question or the answer; failing that, the last thing that was said or done."""
     speaker = "user" if side == "input" else "assistant"
     last = next((message for message in reversed(messages) if message["role"] == speaker), messages[-1])
