@@ -18,7 +18,7 @@ from tests.support.service import free_port, wait_until
 ROOT = Path(__file__).parent.parent
 DEPLOY = ROOT / "deploy"
 
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def run(*command, **options):
@@ -40,7 +40,7 @@ def listens(address):
 
 def fetch_json(url, body=None):
     data = None if body is None else json.dumps(body).encode()
-    with _DIRECT.open(urllib.request.Request(url, data, {"Content-Type": "application/json"}), timeout=60) as response:
+    with DIRECT.open(urllib.request.Request(url, data, {"Content-Type": "application/json"}), timeout=60) as response:
         return json.load(response)
 
 

@@ -1,109 +1,76 @@
-"""Captures go through spanform, with the recipes of deploy/exporters, to real LLM backends on loopback."""
-
-import json
-from contextlib import contextmanager
+"""The corpus goes to the real Phoenix and the real MLflow, directly and through the recipes of deploy/exporters."""
 
 import pytest
-import yaml
+from playwright.sync_api import expect, sync_playwright
 
-from e2e import corpus, tools
-from e2e.collector import send
-from e2e.programs import DEPLOY, ROOT, Program, fetch_json, free_port
-from tests.support.service import Service, wait_until
+from e2e.backends import comparison
+from e2e.backends.mlflow import Mlflow
+from e2e.backends.phoenix import Phoenix
+from e2e.programs import ROOT
+from e2e.tools import on_path
+from tests.support.shown import CAPTURES, facts, model_calls, scenario_of, sent_spans, texts_of
 
-# Content in attributes of the emitter's own, in span events, and in log records.
-CAPTURES = [
-    "aisdk5-anthropic.weather",
-    "aisdk6-openai-responses.weather",
-    "strands-bedrock.weather",
-    "otel-openai.weather",
-    "otelgenai-gemini-event.weather",
-]
-WEATHER = corpus.scenario("weather")
+FOR_THE_PAGES = next(capture for capture in CAPTURES if capture.stem == "aisdk5-anthropic.weather")
 
 
-@contextmanager
-def fed(recipe, variable, backend):
-    """The backend's URL, once it has accepted all the captures."""
-    url, config = f"http://{backend.address}", yaml.safe_load((DEPLOY / "exporters" / recipe).read_text())
-    defaults = {"PHOENIX_PROJECT_NAME": "default", "MLFLOW_EXPERIMENT_ID": "0"}
-    with backend, Service(config=config, env=defaults | {variable: url}) as service:
-        logs, traces = corpus.captures(*CAPTURES)
-        send(service.grpc, logs + traces)
-        yield url
+@pytest.fixture(scope="module", params=[Phoenix, Mlflow])
+def backend(request, tmp_path_factory):
+    with request.param.server(tmp_path_factory.mktemp("backend")) as server:
+        yield request.param(f"http://{server.address}")
 
 
 @pytest.fixture(scope="module")
-def phoenix(tmp_path_factory):
-    directory, port = tmp_path_factory.mktemp("phoenix"), free_port()
-    settings = {
-        "PHOENIX_HOST": "127.0.0.1",
-        "PHOENIX_PORT": str(port),
-        "PHOENIX_WORKING_DIR": str(directory),
-        "PHOENIX_TELEMETRY_ENABLED": "false",
-        "PHOENIX_ALLOW_EXTERNAL_RESOURCES": "false",
-        "PHOENIX_DISABLE_AGENT_ASSISTANT": "true",
-        "PHOENIX_ENABLE_MCP_SERVER": "false",
-    }
-    command = [tools.phoenix(), "-P", ROOT / "e2e" / "phoenix_on_loopback.py", "serve"]
-    server = Program(command, f"127.0.0.1:{port}", directory, settings)
-    with fed("phoenix.yaml", "PHOENIX_COLLECTOR_ENDPOINT", server) as url:
-        yield url
+def direct(backend):
+    return comparison.sent_directly(backend, mark=1)
 
 
 @pytest.fixture(scope="module")
-def mlflow(tmp_path_factory):
-    directory, port = tmp_path_factory.mktemp("mlflow"), free_port()
-    settings = {
-        "MLFLOW_DISABLE_TELEMETRY": "true",
-        "MLFLOW_MODEL_CATALOG_URI": "",
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-    }
-    flags = ["--host=127.0.0.1", f"--port={port}", "--backend-store-uri=sqlite:///mlflow.db", "--workers=1"]
-    server = Program([tools.mlflow(), "-m", "mlflow", "server", *flags], f"127.0.0.1:{port}", directory, settings)
-    with fed("mlflow.yaml", "MLFLOW_TRACKING_URI", server) as url:
-        yield url
+def through(backend):
+    return comparison.sent_through(backend, mark=2)
 
 
-def phoenix_span(url, span_id):
-    def stored():  # Phoenix answers an export before it has stored it
-        spans = fetch_json(f"{url}/v1/projects/default/spans?limit=1000")["data"]
-        return next((span for span in spans if span["context"]["span_id"] == span_id), None)
+def test_no_span_shows_less(direct, through):
+    lost = {}
+    for path in CAPTURES + comparison.RETRIEVALS:
+        texts = texts_of(path) if path in CAPTURES else ()
+        for span in sent_spans(path):
+            if missing := facts(direct.spans[span], texts) - facts(through.spans[span], texts):
+                lost[path.stem, span] = missing
 
-    return wait_until(stored)
-
-
-def values(attributes, prefix, *suffixes):
-    return [value for key, value in attributes.items() if key.startswith(prefix) and key.endswith(suffixes)]
-
-
-@pytest.mark.parametrize("capture", CAPTURES)
-def test_phoenix_shows_messages_and_tokens(phoenix, capture):
-    for span_id, step in corpus.model_calls(capture).items():
-        span = phoenix_span(phoenix, span_id)
-        shown = span["attributes"]
-
-        assert span["span_kind"] == "LLM"
-        assert WEATHER["user"] in values(shown, "llm.input_messages.", ".content", ".text")
-        assert values(shown, "llm.output_messages.", ".content", ".text") == ([step["text"]] if step["text"] else [])
-        assert values(shown, "llm.output_messages.", ".function.name") == [call["name"] for call in step["calls"]]
-        assert shown["llm.token_count.prompt"] == step["usage"]["input"]
-        assert shown["llm.token_count.completion"] == step["usage"]["output"]
-
-    heard = "".join(values(shown, "llm.input_messages.", ".content", ".text"))
-    assert all(call["result"] in heard for call in WEATHER["steps"][0]["calls"])
+    assert not lost
 
 
-@pytest.mark.parametrize("capture", CAPTURES)
-def test_mlflow_shows_messages_and_the_tokens_of_each_trace(mlflow, capture):
-    resources = (resource for request in corpus.captures(capture).traces for resource in request.resource_spans)
-    ids = {span.trace_id.hex() for resource in resources for scope in resource.scope_spans for span in scope.spans}
+@pytest.mark.parametrize("row", comparison.ROWS)
+def test_it_shows_all_that_the_exports_hold(through, row):
+    cases = comparison.figures(through)[row]
 
-    traces = [fetch_json(f"{mlflow}/api/3.0/mlflow/traces/get?trace_id=tr-{each}")["trace"] for each in ids]
+    assert cases and [name for name, is_right in cases.items() if not is_right] == []
 
-    usages = [json.loads(trace["trace_info"]["trace_metadata"]["mlflow.trace.tokenUsage"]) for trace in traces]
-    for side in ("input", "output"):
-        assert sum(usage[f"{side}_tokens"] for usage in usages) == sum(step["usage"][side] for step in WEATHER["steps"])
-    pairs = [pair for trace in traces for span in trace["spans"] for pair in span["attributes"]]
-    for key, text in (("mlflow.spanInputs", WEATHER["user"]), ("mlflow.spanOutputs", WEATHER["steps"][-1]["text"])):
-        assert text in json.dumps([pair["value"] for pair in pairs if pair["key"] == key], ensure_ascii=False)
+
+def test_the_documented_figures_are_reached(backend, direct, through):
+    """The corpus grows, so the shares are compared. `python -m e2e.backends` prints the table anew."""
+    page, column = (ROOT / "docs" / "backends.md").read_text(), 2 if isinstance(backend, Phoenix) else 4
+    for row, label in comparison.ROWS.items():
+        cells = next(line for line in page.splitlines() if line.startswith(f"| {label} |")).split("|")[2:]
+        for stored, cell in ((direct, cells[column - 1]), (through, cells[column])):
+            cases = comparison.figures(stored)[row]
+            assert sum(cases.values()) / len(cases) == pytest.approx(int(cell) / int(cells[0]), abs=0.1), label
+
+
+def test_its_pages_show_the_question_the_answer_and_the_calls(backend, through, start):
+    scenario = scenario_of(FOR_THE_PAGES)[1]
+    question, answer = scenario["user"], scenario["steps"][-1]["text"]
+    call = model_calls(FOR_THE_PAGES)[-1].span
+    browser = start(sync_playwright()).chromium.launch(executable_path=on_path("chromium"))
+    page = browser.new_page(viewport={"width": 2400, "height": 1600})
+    page.route(lambda url: not url.startswith(backend.url), lambda route: route.abort())
+
+    page.goto(backend.list_url(through.project))
+    expect(page.get_by_role("row").filter(has_text=question[:30]).filter(has_text=answer[:30]).first).to_be_visible(
+        timeout=90_000
+    )
+
+    name = sent_spans(FOR_THE_PAGES)[call]["frame"][2]
+    backend.open_span(page, through.project, through.spans[call].trace, comparison.marked_id(call, 2), name)
+    for text in (scenario["system"], scenario["steps"][0]["calls"][0]["result"], "get_weather"):
+        expect(page.get_by_text(text).locator("visible=true").first).to_be_visible(timeout=90_000)

@@ -52,15 +52,20 @@ def test_only_traces_go_to_the_backends_path_with_its_headers(deliver, recipe, p
     assert expected.items() <= received.headers.items()
 
 
-def test_langfuse_gets_what_it_needs_and_nothing_that_it_misreads(deliver):
-    misread = {"gen_ai.prompt.name": "tutor", "gen_ai.usage.audio.input_tokens": 5}
-    requests = [*corpus.captures("genkit-openai.history", "aisdk5-anthropic.history").traces, call_with(misread)]
+@pytest.mark.parametrize(
+    ("recipe", "gained", "absent"),
+    [
+        ("langfuse", "langfuse.observation.usage_details", {"gen_ai.input.messages", "ai.operationId", "genkit:input"}),
+        ("datadog", "gen_ai.cost.estimated_total", {"ai.prompt.messages", "genkit:input"}),
+    ],
+)
+def test_a_backend_gets_its_conventions_and_one_copy(deliver, recipe, gained, absent):
+    requests = corpus.captures("genkit-openai.history", "aisdk5-anthropic.history").traces
 
-    spans = [attributes(span.attributes) for span in deliver("langfuse", requests).spans()]
+    spans = [attributes(span.attributes) for span in deliver(recipe, requests).spans()]
 
-    keys = {key for span in spans if "gen_ai.usage.input_tokens" in span for key in span}
-    assert {"genkit:input", "genkit:output", "ai.usage.inputTokens", "ai.response.providerMetadata"} <= keys
-    assert not keys & {*misread, "ai.prompt.messages", "gen_ai.usage.cache_write.input_tokens"}
+    calls = [span for span in spans if "gen_ai.usage.input_tokens" in span]
+    assert len(calls) == 2 and all(gained in span and not span.keys() & absent for span in calls)
 
 
 def test_grafana_gets_valid_messages_that_tempo_need_not_cut(deliver):

@@ -1,0 +1,1 @@
+"""The real Phoenix and MLflow: starting them, and what they show."""
