@@ -65,6 +65,11 @@ BILLS = {
     "no tiers at a reseller": (call("gpt-5-mini", "azure.ai.openai") | {"openai.response.service_tier": "flex"}, 0.25),
     "batch": (exchange(SONNET, message(service_tier="batch")), 0.15),
     "audio": (exchange("gpt-audio", completion({"prompt_tokens_details": {"audio_tokens": 900_000}})), 0.25 + 0.9 * 32),
+    "audio as Langfuse's buckets": (
+        {"langfuse.observation.model.name": "gpt-audio", "langfuse.observation.type": "generation"}
+        | {"langfuse.observation.usage_details": json.dumps({"input": 100_000, "input_audio_tokens": 900_000})},
+        0.25 + 0.9 * 32,
+    ),
     "cached audio": (
         call("gpt-realtime", read=600_000) | {"gen_ai.usage.audio.input_tokens": 900_000},
         0.4 * 32 + 0.5 * 0.4 + 0.1 * 0.4,

@@ -85,6 +85,11 @@ def _counts(context: SpanContext) -> Counts | None:
     return counts
 
 
+def _billed_details(context: SpanContext) -> list[Json]:
+    output = context.object(_OUTPUT)
+    return [output.get("raw"), output.get("custom"), {"usage": dig(output, "usage", "custom")}]
+
+
 def _parameters(context: SpanContext) -> list[JsonObject]:
     config: Json = context.object(_INPUT).get("config") or dig(context.object(_OUTPUT), "request", "config")
     return [config] if isinstance(config, dict) else []
@@ -106,6 +111,7 @@ EMITTER: Final[Emitter] = Emitter(
     },
     parameters=_parameters,
     counts=_counts,
+    billed_details=_billed_details,
     is_wrapper=_is_wrapper,
     name_keys=("genkit:name",),
     loggers=("genkit",),

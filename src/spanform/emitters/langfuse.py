@@ -79,6 +79,20 @@ def _counts(context: SpanContext) -> Counts | None:
     return counts
 
 
+def _billed_details(context: SpanContext) -> list[Json]:
+    """The details that have a price of their own, whether as OpenAI nests them or as buckets."""
+    details = context.object(_USAGE)
+    if not details or "prompt_tokens" in details or "input_tokens_details" in details:
+        return [{"usage": details}] if details else []
+    nested = {
+        f"{side}_token_details": {
+            name.removeprefix(f"{side}_"): value for name, value in details.items() if name.startswith(side)
+        }
+        for side in ("input", "output")
+    }
+    return [{"usage": nested}]
+
+
 def _repair(context: SpanContext, copy: Copy, conversation: Conversation) -> None:
     """The JavaScript LangChain handler gives a result its tool's name as the role, and leaves a stream in pieces."""
     if copy.emitter != EMITTER.name:
@@ -137,4 +151,5 @@ EMITTER: Final[Emitter] = Emitter(
     },
     parameters=lambda context: [context.object(f"{_PREFIX}model.parameters")],
     counts=_counts,
+    billed_details=_billed_details,
 )

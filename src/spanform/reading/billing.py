@@ -45,7 +45,10 @@ def read_billing(
     billing = _of_attributes(context, profile, facts)
     if (settled := earlier_billing(context.attributes)) is not None:
         return settled._replace(requested_model=billing.requested_model)
-    for response in [*[message.metadata for message in answer], *reversed(responses)]:
+    details = [
+        each for emitter in profile.emitters if emitter.billed_details for each in emitter.billed_details(context)
+    ]
+    for response in [*[message.metadata for message in answer], *details, *reversed(responses)]:
         if isinstance(response, dict) and (stated := billing_of(response)) is not None:
             billing = stated.filled_from(billing)
     units = _tool_uses(answer)

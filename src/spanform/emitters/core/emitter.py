@@ -81,6 +81,7 @@ class Emitter:
     counts: Callable[[SpanContext], Counts | None] | None = None
     usage_keys: tuple[str, ...] = ()  # further copies of the counts. Each goes if it holds no other figure
     unit_keys: dict[str, str] = field(default_factory=dict)  # what else is billed: each key's unit in `genai-prices`
+    billed_details: Callable[[SpanContext], list[Json]] | None = None  # as in a response, but not for its counts
     responses: Callable[[SpanContext], list[Json]] | None = None  # provider responses that are in no place
     mark_exclusive: Callable[[SpanContext, Counts], None] | None = None  # while the counts are being read
     is_wrapper: Callable[[SpanContext], bool] | None = None  # it repeats the tokens of the calls inside it
