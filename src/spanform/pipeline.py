@@ -40,6 +40,7 @@ class Processed:
     outputs: list[Output]  # one for each policy, in order
     tally: Tally = field(default_factory=Tally)
     content_records: list[ContentRecord] = field(default_factory=list)
+    spans: "NormalizedRequest | None" = None  # if it is a request of spans
 
 
 def process(
@@ -62,7 +63,9 @@ def process(
         normalized = NormalizedRequest(read, settings, ledger or Ledger(), gists)
         normalized.look_below(policies)
         outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
-        return Processed(normalized.span_count, [outputs[policy] for policy in policies], normalized.tally)
+        return Processed(
+            normalized.span_count, [outputs[policy] for policy in policies], normalized.tally, [], normalized
+        )
     try:
         request = REQUEST_TYPES[signal].FromString(payload)
     except DecodeError:  # one string that is not UTF-8 must not cost the batch
@@ -111,9 +114,9 @@ class NormalizedRequest:
     ) -> None:
         self._gists = gists or GistMemory()
         self._tops: Tops | None = None
-        self._settings = settings
+        self.settings = settings
         self.registry = registry_for(settings.sources)
-        self._wire = read.wire
+        self.wire = read.wire
         self._writers: list[SpanWriter] = []
         self._written: dict[Style, bytes] = {}
         self.span_count = read.wire.span_count()
@@ -124,6 +127,8 @@ class NormalizedRequest:
         entries = ledger.enter(calls, others) if calls or others else []
         price_entries(entries, price_book_for(settings.prices))
         self.tally.costs = [(entry.cost, entry.remainder.cost) for entry in entries]
+        if settings.prices:
+            self.tally.price_rules = [entry.price_rule for entry in entries]
         for (selected, reading), entry in zip(spans, entries, strict=True):
             try:
                 writer = SpanWriter(selected, reading, entry, settings)
@@ -141,14 +146,14 @@ class NormalizedRequest:
     @property
     def received(self) -> bytes:
         """The request as it came, but for any text that was not UTF-8."""
-        return self._wire.payload
+        return self.wire.payload
 
     def look_below(self, policies: Sequence[Policy]) -> None:
         """Once, and only if a policy needs it. Text is remembered only for an exporter that is to get it."""
         if self._tops is None and any(map(_looks_below, policies)):
-            with_text = not self._settings.observe and any(map(_gets_gists, policies))
+            with_text = not self.settings.observe and any(map(_gets_gists, policies))
             unread = [selected for selected, _ in self.failures]
-            self._tops = find_tops(self._wire, self.spans, unread, self._gists, with_text)
+            self._tops = find_tops(self.wire, self.spans, unread, self._gists, with_text)
 
     def written(self, style: Style) -> bytes:
         """Normalized, and not yet restricted."""
@@ -156,12 +161,12 @@ class NormalizedRequest:
             edits = [edit for writer in self._writers if (edit := self._edit(writer, style))]
             if style.fills_roots and self._tops:
                 edits += filter(None, (self._edit_root(root, self._tops.gists, style) for root in self._tops.roots))
-            self._written[style] = self._wire.edited(edits)
+            self._written[style] = self.wire.edited(edits)
         return self._written[style]
 
     def forwarded(self, policy: Policy) -> Output:
         self.look_below([policy])
-        return self.restricted(self.received if self._settings.observe else self.written(_style(policy)), policy)
+        return self.restricted(self.received if self.settings.observe else self.written(_style(policy)), policy)
 
     def restricted(self, payload: bytes, policy: Policy) -> Output:
         """`payload` is some form of this request."""
@@ -180,9 +185,9 @@ class NormalizedRequest:
 
     def _edit_root(self, root: Selected, gists: dict[bytes, Gist], style: Style) -> SpanEdit | None:
         try:
-            if root.key in gists and self._settings.covers(self._wire.scope(root).service):
-                reading = read_span(self._wire.read(root), self.registry)
-                return write_root(root, reading, gists[root.key], self._settings, style)
+            if root.key in gists and self.settings.covers(self.wire.scope(root).service):
+                reading = read_span(self.wire.read(root), self.registry)
+                return write_root(root, reading, gists[root.key], self.settings, style)
         except Exception as error:
             self.tally.causes[SpanFailure.of(error).cause] += 1
         return None

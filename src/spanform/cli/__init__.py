@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from spanform.cli import normalize, report, send, serve, usage, validate, view
+from spanform.cli import doctor, normalize, report, send, serve, usage, validate, view
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -36,4 +36,5 @@ app.command()(send.send)
 app.command()(normalize.normalize)
 app.command()(view.view)
 app.command()(report.report)
+app.command()(doctor.doctor)
 app.command()(usage.usage)

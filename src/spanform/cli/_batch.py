@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from spanform.calls.log_store import LogStore
+from spanform.cli._settings import report_unused_rules
 from spanform.cli._streams import progress_bar
 from spanform.files.folders import file_size, list_files
 from spanform.files.requests import BadLine, FileRequest, read_requests, split
@@ -48,11 +49,14 @@ class FileRun:
     may still come; from there on they wait in a temporary file for the end of the input.
     """
 
-    def __init__(self, paths: list[Path], settings: CoreSettings, *, progress: bool = True) -> None:
+    def __init__(
+        self, paths: list[Path], settings: CoreSettings, *, progress: bool = True, ledger: Ledger | None = None
+    ) -> None:
         self.bad_lines = 0
         self._paths = [file for path in paths for file in list_files(path)]
         self._settings = settings
-        self._ledger = Ledger()
+        self._ledger = ledger or Ledger()
+        self._used_rules: set[str | None] = set()
         self._gists = GistMemory()
         self._show_progress = progress
 
@@ -65,6 +69,7 @@ class FileRun:
                 yield from self._enter(together)
                 together = []
         yield from self._enter(together)
+        report_unused_rules(self._settings.prices, self._used_rules)
 
     def _enter(self, requests: list[_Pending]) -> Iterator[Result]:
         ledger: Judge = self._ledger
@@ -79,6 +84,7 @@ class FileRun:
             spans = NormalizedRequest(read, self._settings, ledger, self._gists) if read else None
             for cause, count in spans.tally.causes.items() if spans else ():
                 print(f"spanform: {count} span(s) not normalized: {cause}", file=sys.stderr)
+            self._used_rules.update(spans.tally.price_rules if spans else ())
             yield Result(signal, payload, spans, logs)
 
     def _read(self) -> Iterator[_Pending]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from spanform.cli._settings import report_unused_rules
 from spanform.jsontext import JsonObject
 from spanform.ledger.prices.book import PriceBook
 from spanform.model import Usage
@@ -21,9 +22,13 @@ _Call = tuple[Usage, float | None]  # with its cost
 def print_summary(records: Iterable[tuple[Usage, JsonObject]], prices: PriceBook) -> None:
     """Tokens and cost by model. Each call is priced alone, because tiers and dates apply to a call."""
     by_model: dict[tuple[str, str], list[_Call]] = {}
+    used_rules: set[str | None] = set()
     for usage, response in records:
-        call = (usage, prices.cost(usage, _created(response)))
+        cost = prices.price(usage, _created(response))
+        used_rules.add(cost.rule if cost else None)
+        call = (usage, cost.dollars if cost else None)
         by_model.setdefault((usage.provider or "", usage.model or ""), []).append(call)
+    report_unused_rules(prices.rules, used_rules)
     every = [call for calls in by_model.values() for call in calls]
 
     rows = [["Provider", "Model", "Calls", *_COUNTS, "Cost (USD)"]]

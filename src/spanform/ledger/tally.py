@@ -14,5 +14,6 @@ class Tally:
     normalized: Counter[str] = field(default_factory=Counter)  # by `spanform.source`
     warnings: Counter[str] = field(default_factory=Counter)  # by code
     costs: list[tuple[float | None, float]] = field(default_factory=list)  # of each entry, and of its remainder
+    price_rules: list[str | None] = field(default_factory=list)  # of each entry, if any are configured
     joined: list[SpanOrigin] = field(default_factory=list)  # spans that were given log records
     lacking: list[SpanOrigin] = field(default_factory=list)  # model calls whose input or answer is missing

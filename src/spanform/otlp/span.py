@@ -46,3 +46,4 @@ class Span:
     end: int = 0
     failed: bool = False
     status_message: str = ""  # of a span that failed
+    dropped_attributes: int = 0  # by its SDK

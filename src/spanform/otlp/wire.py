@@ -39,6 +39,7 @@ _SCHEMA: Final = {
         "start": "7 fixed64",
         "end": "8 fixed64",
         "attributes": "9 Pairs",
+        "dropped_attributes": "10 uint32",
         "events": "11 Names",
         "status": "15 Status",
     },
@@ -162,6 +163,7 @@ class TraceRequest:
             span.events.append(SpanEvent(event.name, attributes(event.attributes), number, event.time_unix_nano))
         span.trace_id, span.span_id, span.parent_id = columns.trace_id, columns.span_id, columns.parent_id
         span.kind, span.start, span.end = columns.kind, columns.start, columns.end
+        span.dropped_attributes = columns.dropped_attributes
         if columns.status.code == _STATUS_ERROR:
             span.failed, span.status_message = True, columns.status.message
             _require_text([span.status_message])

@@ -56,6 +56,8 @@ async def serve(source: ConfigSource) -> None:
         admin_routes = admin_app(metrics.registry, lambda: ready)
         page = _add_live_page(admin_routes, config, addresses) if config.ui.enabled else None
         relay = Relay(config, routes, workers, metrics, page.record if page else None)
+        if page:
+            page.doctor = relay.books.findings.doctor
 
         await workers.start(relay.preparer)
         receivers = _receivers(config, listeners, relay, metrics)

@@ -68,7 +68,7 @@ class Relay:
             for signal, routes in self._routes.items()
         }
         self.preparer = Preparer(config.core_settings(), targets, return_payload=config.ui.enabled)
-        self.books.configure(self.preparer.settings.dimensions, [target.policy for target in targets["traces"]])
+        self.books.configure(self.preparer.settings, [target.policy for target in targets["traces"]])
 
     def admit(self, signal: Signal, deadline: Deadline) -> Ticket:
         """Call this before reading a body. Raises Failure."""
@@ -116,7 +116,7 @@ class Relay:
             report = Rejection(prepared.items, "poison", _UNCHECKED)
         self._count(signal, prepared)
         if signal == "traces":
-            self.books.settle(booking, prepared.tally)
+            self.books.settle(booking, prepared.tally, prepared.symptoms)
             self._join.settle(caller.tenant, prepared.tally)
             if self._observer and prepared.enriched and prepared.items:
                 self._observer(prepared.payload or body.data, logs, booking.entries)

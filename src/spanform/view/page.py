@@ -13,6 +13,7 @@ from typing import Final
 import jinja2
 from markupsafe import Markup
 
+from spanform.doctor.findings import Finding
 from spanform.jsontext import JsonObject
 from spanform.view import exact, markup, parts, prose, text
 from spanform.view.branches import Row
@@ -74,6 +75,10 @@ def span_fragment(trace: Trace, row: Row) -> str:
         events=event_changes(row.span),
         records=joined_records(row.span),
     )
+
+
+def findings_fragment(findings: Sequence[Finding]) -> str:
+    return _render("findings.html", findings=findings)
 
 
 def _all_fragments(traces: Sequence[Trace]) -> Iterator[tuple[str, Markup]]:

@@ -32,6 +32,7 @@ def span_views(request: NormalizedRequest, logs: JoinedLogs, policy: Policy) -> 
             reading=reading,
             entry=entry,
             failure=failure,
+            is_covered=request.settings.covers(span.scope.service),
             joined_logs=() if is_sampled_out(span) else records.get(span.trace_id + span.span_id, ()),
         )
         for received, span, reading, entry, failure in outcomes(request, policy)

@@ -31,6 +31,7 @@ class PageQuestion(NamedTuple):
     name: str  # of a fragment
     query: str = ""
     skipped: int = 0  # requests that never got here
+    found: tuple[int, int] = (0, 0)  # the doctor's findings, and the sum of their counts
 
 
 class _Listed(NamedTuple):
@@ -76,6 +77,8 @@ class RecentTraces:
                     "versions": {trace_id: listed.version for trace_id, listed in self._listed.items()},
                     "let_go": bool(self._held.gone) or self._max_traces == len(self._listed) < len(self._held.traces),
                     "skipped": question.skipped,
+                    "findings": question.found[0],
+                    "findings_version": question.found[1],
                 }
                 traces = [listed.trace for listed in self._listed.values()]
                 return page.list_fragment(traces, query=question.query, live=live)

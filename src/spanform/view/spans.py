@@ -47,6 +47,7 @@ class SpanView:
     reading: GenAiSpan | None = None
     entry: Entry | None = None
     failure: str | None = None  # why it could not be normalized
+    is_covered: bool = True  # by the configuration's include and exclude
     joined_logs: Sequence[RecordedEvent] = ()
     dimensions: dict[str, str] = field(default_factory=dict)  # from `assign_dimensions`
 

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from spanform.doctor.reasons import why_not_normalized
 from spanform.view.branches import Row
 from spanform.view.changes import Change, attribute_changes, event_changes
 from spanform.view.spans import SpanView
@@ -97,7 +98,8 @@ def _explanation(span: SpanView) -> Iterator[tuple[Text, Text]]:
         yield Text("input from", "bold"), safe(span.input_place or "none")
         yield Text("output from", "bold"), safe(span.output_place or "none")
     else:
-        yield Text("read as", "bold"), safe(f"not normalized: {span.failure}" if span.failure else "not normalized")
+        reason = why_not_normalized(span.before.attributes, span.failure, span.is_covered)
+        yield Text("read as", "bold"), safe(f"not normalized: {reason}")
     if span.repeats:
         counted = f"on span {span.duplicate_of}" if span.duplicate_of else "on other spans"
         yield Text(span.repeats, "bold"), safe(f"its tokens are counted {counted}")

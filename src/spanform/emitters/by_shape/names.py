@@ -80,6 +80,11 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple([word.lower() for word in _WORD.findall(text)])
 
 
+def is_general(key: str) -> bool:
+    first, dot, _ = key.partition(".")
+    return bool(dot) and first in _OTHER_FIELDS
+
+
 def name_of(key: str) -> KeyName | None:
     return _name_of(key) if len(key) <= _LONGEST else None
 

@@ -9,13 +9,17 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from spanform.config import Config
+from spanform.doctor.symptoms import Symptom
 from spanform.gists import GistMemory
 from spanform.ledger.ledger import Ledger
 from spanform.ledger.tally import Tally
 from spanform.policy import Policy
 from spanform.service.accounting.booking import Booking
+from spanform.service.accounting.findings import LiveFindings
 from spanform.service.accounting.metrics import GenAiMetrics
+from spanform.service.accounting.price_rules import RuleCounts
 from spanform.service.accounting.waiting import WaitingCounts
+from spanform.settings import CoreSettings
 
 _FIRST_SCRAPE: Final = 2.0  # seconds for which a service that has never been scraped waits for that, as it stops
 
@@ -26,16 +30,20 @@ class Books(Collector):
         self._gists = GistMemory(max_age=config.ledger.max_age)
         self._metrics = GenAiMetrics(config.metrics.max_label_sets, config.metrics.max_label_length)
         self._waiting = WaitingCounts(self._ledger.lineage, config.metrics.root_wait, self._metrics.count)
+        self._rules = RuleCounts()
+        self.findings = LiveFindings()
         self._scraped = asyncio.Event()
         self._patience: float | None = None  # for a last scrape, if one is needed
 
-    def configure(self, dimensions: tuple[str, ...], policies: Sequence[Policy]) -> None:
-        self._metrics.configure(dimensions, policies)
+    def configure(self, settings: CoreSettings, policies: Sequence[Policy]) -> None:
+        self._metrics.configure(settings.dimensions, policies)
+        self._rules.configure(settings.prices)
+        self.findings.policies = policies
 
     def booking(self, tenant: bytes) -> Booking:
         return Booking(self._ledger, self._gists, tenant)
 
-    def settle(self, booking: Booking, tally: Tally) -> None:
+    def settle(self, booking: Booking, tally: Tally, symptoms: list[Symptom]) -> None:
         groups, waiting = booking.settle(tally.costs), self._waiting
         if waiting.size:
             waiting.arrived(booking.tenant, [*booking.others, *(entry.call for entry in booking.entries)], groups)
@@ -47,6 +55,10 @@ class Books(Collector):
                 else:
                     self._metrics.count(entry, {})
         waiting.expire()
+        for entry, rule in zip(booking.entries, tally.price_rules, strict=False):
+            if rule is not None and entry.adds:
+                self._rules.count(rule)
+        self.findings.doctor.take(booking.tenant, symptoms, booking.entries, groups)
 
     def close(self) -> None:
         """The service is stopping, so no count waits any longer."""
@@ -69,4 +81,6 @@ class Books(Collector):
         self._gists.expire()  # or an idle service would keep the text
         self._scraped.set()
         yield from self._metrics.collect()
+        yield self._rules.metric()
+        yield self.findings.metric()
         yield GaugeMetricFamily("spanform_genai_waiting_counts", "Counts that await a root span.", self._waiting.size)

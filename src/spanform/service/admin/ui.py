@@ -14,6 +14,8 @@ from typing import Final
 from aiohttp import web
 
 from spanform.config import Config
+from spanform.doctor.doctor import Doctor
+from spanform.doctor.findings import findings_of
 from spanform.ledger.entries import Entry
 from spanform.reading.logs import JoinedLogs
 from spanform.service.admin.access import check_access
@@ -43,6 +45,7 @@ class LivePage:
             **_NOT_CACHED,
         }
         self._unread = Inbox(config.ui.max_size)
+        self.doctor: Doctor | None = None  # the service's, once that has started
         self._filling = asyncio.Event()
         self._rendering = asyncio.Lock()
         # The pool's figures stay out of /metrics, whose workers are those that carry the traffic.
@@ -80,7 +83,12 @@ class LivePage:
 
     async def _serve_fragment(self, request: web.Request) -> web.Response:
         check_access(request, self._config)
-        question = PageQuestion(request.match_info["name"], request.query.get("q", ""), self._unread.skipped)
+        name, cases = request.match_info["name"], self.doctor.cases() if self.doctor else {}
+        if name == "findings":
+            findings = findings_of(cases, [self._rules.policy])
+            return web.Response(body=page.findings_fragment(findings).encode(), headers=self._headers)
+        found = len(cases), sum(case.count for case in cases.values())
+        question = PageQuestion(name, request.query.get("q", ""), self._unread.skipped, found)
         try:
             answer = await self._ask(question)
         except Failure:

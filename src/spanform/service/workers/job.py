@@ -1,10 +1,11 @@
 """What a worker does with one request."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from spanform.doctor.symptoms import Symptom
 from spanform.ledger.tally import Tally
 from spanform.otlp.signals import Signal, count_items
 from spanform.otlp.wire import span_keys
@@ -14,7 +15,10 @@ from spanform.reading.awaited import AwaitedLogs, Lacking, LacksContentError
 from spanform.reading.logs import ContentRecord, JoinedLogs
 from spanform.service.accounting.booking import FrontLedger
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
+from spanform.service.workers.examiner import Examiner
 from spanform.settings import CoreSettings
+
+_EXAMINE: Final = Examiner()
 
 
 class Body(NamedTuple):
@@ -39,6 +43,7 @@ class Prepared(NamedTuple):
     tally: Tally
     content_records: list[ContentRecord]
     payload: bytes | None  # the incoming request as plain protobuf, if that is wanted and the body was not
+    symptoms: list[Symptom]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,8 +81,11 @@ class Preparer:
                 outputs.append((None, items))
             else:
                 outputs.append((encode(signal, output, encoding), items))
+        symptoms = _EXAMINE(done.spans) if done.spans else []
         wanted = self.return_payload and signal == "traces" and body.encoding != PROTOBUF
-        return Prepared(done.items, body.enrich, outputs, done.tally, done.content_records, payload if wanted else None)
+        return Prepared(
+            done.items, body.enrich, outputs, done.tally, done.content_records, payload if wanted else None, symptoms
+        )
 
 
 def read_span_keys(body: Body) -> list[bytes]:

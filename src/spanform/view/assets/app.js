@@ -1,4 +1,4 @@
-// What is on show follows the address: #TRACE/SPAN, #totals, or none for the list.
+// What is on show follows the address: #TRACE/SPAN, #totals, #findings, or none for the list.
 
 const POLL_MILLISECONDS = 1000;
 const PATIENCE_MILLISECONDS = 4000;
@@ -12,7 +12,7 @@ const search = byId("search");
 const phone = matchMedia("(width < 720px)");
 
 // What the two right-hand panes were loaded for, so that they are fetched again only when that changes.
-const loaded = { trace: null, span: null };
+const loaded = { trace: null, span: null, findings: null };
 const selected = { trace: null, span: null };
 let latestRoute = 0;
 let dimension = "model";
@@ -36,6 +36,7 @@ async function route() {
   document.body.classList.toggle("listing", !traceId && count > 0);
   if (traceId !== selected.trace) traces.select((selected.trace = traceId));
   traces.pane.querySelector(".summary")?.setAttribute("aria-current", traceId === "totals");
+  traces.pane.querySelector(".to-findings")?.setAttribute("aria-current", traceId === "findings");
 
   async function load(name) {
     const outcome = await source.fragment(name).catch((error) => error);
@@ -46,6 +47,7 @@ async function route() {
 
   try {
     if (traceId === "totals") showAlone("totals", totalsView(finder.traces, count, dimension));
+    else if (traceId === "findings" && live) await showFindings(load);
     else if (/^([0-9a-f]+|none)$/.test(traceId)) await showTrace(traceId, address, load);
     else if (traceId) showAlone("unknown");
     else if (!count) showAlone("empty");
@@ -85,7 +87,14 @@ async function showTrace(traceId, address, load) {
   }
 }
 
-/** The totals or a notice, in place of both right-hand panes. */
+async function showFindings(load) {
+  const version = finder.overview.findings_version;
+  if (tree.subject === "findings" && version === loaded.findings) return;
+  showAlone("findings", await load("findings"));
+  loaded.findings = version;
+}
+
+/** The totals, the findings or a notice, in place of both right-hand panes. */
 function showAlone(name, fragment = fromTemplate(name)) {
   tree.show(name, fragment);
   span.show("nothing", fragmentOf());

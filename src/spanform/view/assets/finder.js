@@ -67,7 +67,7 @@ class Finder {
     ];
     const list = element("div", { class: "list", role: "listbox", "aria-label": "Traces" }, rows);
     list.append(...notes.filter(Boolean).map((note) => element("p", { class: "remark" }, note)));
-    this.list.show("traces", fragmentOf(list, overview.count && summaryOf(traces, overview.count)));
+    this.list.show("traces", fragmentOf(list, overview.findings && findingsLink(overview.findings), overview.count && summaryOf(traces, overview.count)));
   }
 }
 
@@ -82,6 +82,11 @@ function withSessions(traces) {
     for (const row of rows) row.classList.add("in-session");
     return [element("h2", { class: "line", "data-id": session }, element("span", { class: "name" }, session), facts), ...rows];
   });
+}
+
+function findingsLink(findings) {
+  const line = element("span", { class: "line" }, element("span", { class: "name" }, "Findings"), element("span", { class: "tag" }, number(findings)));
+  return element("a", { class: "to-findings", href: "#findings", title: "What is missing or wasted, and the fix" }, line);
 }
 
 function summaryOf(traces, all) {
