@@ -6,9 +6,7 @@ from spanform.dialects.core.fields import dig
 from spanform.dialects.core.normalize import normalize
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import NormalizedIO
-from spanform.otlp.json import InvalidJson, parse_value
 from spanform.otlp.span import Scope, Span, SpanEvent
-from spanform.otlp.values import plain
 from spanform.reading.registry import BUILT_IN
 from spanform.reading.span import read_span
 from spanform.write.records.io import to_io
@@ -73,6 +71,9 @@ def _attributes(given: Json) -> JsonObject:
 
 
 def _plain(value: Json) -> Json:
+    from spanform.otlp.json import InvalidJson, parse_value  # only this form of source needs protobuf
+    from spanform.otlp.values import plain
+
     try:
         return plain(parse_value(value))
     except InvalidJson:  # content never raises

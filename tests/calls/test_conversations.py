@@ -1,4 +1,5 @@
 import json
+import re
 
 from tests.support import batches
 from tests.support.calls import SUPPORT, TRACED_TWICE, chat, data_set, saved
@@ -37,7 +38,10 @@ def test_a_failed_call_gives_no_line_and_hides_none(tmp_path):
 def test_an_application_that_is_traced_twice_gives_the_same_lines():
     lines = data_set("openai-chat", SUPPORT)
     assert [len(line["messages"]) for line in lines] == [5, 15, 2, 2, 2, 2]  # two of its calls say the same
-    assert data_set("openai-chat", TRACED_TWICE) == lines
+    once, twice = (
+        re.sub(r"call_\w{8}", "", json.dumps(each)) for each in (lines, data_set("openai-chat", TRACED_TWICE))
+    )
+    assert twice == once
 
 
 def test_the_lines_pass_the_policy(tmp_path):

@@ -1,5 +1,6 @@
 """A function mapped over a long stream on every core, in order and with little of the stream in memory."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -30,8 +31,14 @@ def map_in_processes(function: Callable[[_Job], _Done], jobs: Iterable[_Job], pr
                 yield running.popleft().result()
 
 
+def collect_garbage_rarely() -> None:
+    """Reading spans makes many objects and hardly any cycles."""
+    gc.set_threshold(50_000)
+
+
 def _follow_parent() -> None:
     """The parent handles Ctrl-C, and a pool's process would wait for ever after the parent is killed."""
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -1,11 +1,13 @@
 """The calls in a command's files."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from spanform.calls.files import FileCalls
 from spanform.calls.model_call import ModelCall
+from spanform.calls.processes import collect_garbage_rarely
 from spanform.cli._streams import progress_bar, readable_files
 from spanform.policy import Policy
 from spanform.service.workers.cpus import usable_cpus
@@ -23,6 +25,8 @@ class CallRun:
         self._calls = FileCalls(files, settings, policy, self._report, conversations, workers or usable_cpus())
 
     def __iter__(self) -> Iterator[ModelCall]:
+        collect_garbage_rarely()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the temporary files are removed
         with progress_bar("Reading", self._calls.files) as self._calls.on_read:
             calls = iter(self._calls)
             first = next(calls, None)

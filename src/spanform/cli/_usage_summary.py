@@ -7,6 +7,7 @@ from spanform.cli._settings import report_unused_rules
 from spanform.jsontext import JsonObject
 from spanform.ledger.prices.book import PriceBook
 from spanform.model import Usage
+from spanform.report.columns import aligned
 
 _COUNTS = {
     "Input": "input_tokens",
@@ -34,9 +35,7 @@ def print_summary(records: Iterable[tuple[Usage, JsonObject]], prices: PriceBook
     rows = [["Provider", "Model", "Calls", *_COUNTS, "Cost (USD)"]]
     rows += [[provider, _printable(model), *_figures(calls)] for (provider, model), calls in sorted(by_model.items())]
     rows.append(["Total", "", *_figures(every)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print(*(cell.ljust(widths[i]) if i < 2 else cell.rjust(widths[i]) for i, cell in enumerate(row)), sep="  ")
+    print(*aligned(lambda: rows, text_columns=2), sep="\n")
     if unpriced := sum(cost is None for _, cost in every):
         print(f"The total cost leaves out {unpriced:,} of {len(every):,} calls, whose model has no known price.")
 
