@@ -38,10 +38,8 @@ def test_a_failed_call_gives_no_line_and_hides_none(tmp_path):
 def test_an_application_that_is_traced_twice_gives_the_same_lines():
     lines = data_set("openai-chat", SUPPORT)
     assert [len(line["messages"]) for line in lines] == [5, 15, 2, 2, 2, 2]  # two of its calls say the same
-    once, twice = (
-        re.sub(r"call_\w{8}", "", json.dumps(each)) for each in (lines, data_set("openai-chat", TRACED_TWICE))
-    )
-    assert twice == once
+    random = re.compile(r"call_\w{8}|base64,[\w+/=]+")
+    assert random.sub("", json.dumps(data_set("openai-chat", TRACED_TWICE))) == random.sub("", json.dumps(lines))
 
 
 def test_the_lines_pass_the_policy(tmp_path):

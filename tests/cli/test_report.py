@@ -188,6 +188,13 @@ def test_values_are_redacted_like_labels(tmp_path):
     assert pairs(report_rows(path, "--by", "user", "-c", tmp_path / "c.yaml"), "user") == {"[EMAIL]": 2}
 
 
+def test_a_price_rule_that_matches_nothing_is_pointed_out(tmp_path):
+    (tmp_path / "c.yaml").write_text(
+        "prices: [{model: acme-*, input: 1, output: 1}, {model: acne, input: 1, output: 1}]"
+    )
+    assert run("report", SUPPORT, "-c", tmp_path / "c.yaml").stderr.endswith("by the rule for acne\n")
+
+
 def test_a_mistyped_attribute_is_pointed_out():
     assert run("report", SUPPORT, "--by", "custmer.id").stderr == "spanform: no call has a value for 'custmer.id'\n"
 

@@ -91,6 +91,7 @@ def _call(entries: list[Entry], spend: Spend, values: dict[str, str], names: lis
         _first([reason for each in spans for reason in each.finish_reasons]),
         _usage(keeper, spend),
         spend.cost if is_priced else None,
+        keeper.price_rule,
         values.get("user"),
         values.get("session"),
         {name: values.get(name) for name in names},

@@ -32,6 +32,7 @@ class ModelCall:
     finish_reason: str | None
     usage: Usage | None
     cost_usd: float | None
+    price_rule: str | None  # the configured price that gave the cost
     user: str | None
     session: str | None
     dimensions: dict[str, str | None]

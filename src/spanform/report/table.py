@@ -1,5 +1,6 @@
 """A report for people."""
 
+import math
 from collections.abc import Iterator
 from typing import Final, TextIO
 
@@ -32,10 +33,10 @@ def write_table(report: Report, output: TextIO) -> None:
 
 
 def _rows(report: Report) -> Iterator[list[str]]:
-    whole = report.total.cost
+    whole = report.total.spend.cost
     yield [*map(_value, report.by), *_HEADINGS]
     for group, figures in report.rows:
-        share = _share(figures.cost / whole) if whole and figures.cost is not None else ""
+        share = _share(figures.cost / whole) if 0 < whole < math.inf and figures.cost is not None else ""
         yield [*map(_value, group), *_figures(figures), share]
     yield ["Total", *[""] * (len(report.by) - 1), *_figures(report.total), ""]
 
@@ -64,5 +65,5 @@ def _figures(figures: Figures) -> list[str]:
 
 
 def _share(share: float) -> str:
-    cells, eighths = divmod(round(min(max(share, 0), 1) * _BAR_CELLS * 8), 8)
+    cells, eighths = divmod(round(share * _BAR_CELLS * 8), 8)
     return ("█" * cells + _EIGHTHS[eighths])[:_BAR_CELLS].ljust(_BAR_CELLS) + f"{share:5.0%}"
