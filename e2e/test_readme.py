@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -11,7 +12,7 @@ import pytest
 
 from e2e import tools
 from e2e.programs import ROOT, run
-from tests.support.service import Service
+from tests.support.service import SPANFORM, Service
 
 SECTION = (ROOT / "README.md").read_text().partition("## Trace an application")[2].partition("\n## ")[0]
 APPLICATION, COMMANDS, DIAGNOSIS = re.findall(r"(?s)```\w+\n(.*?)```", SECTION)
@@ -75,3 +76,17 @@ def test_the_conversation_and_its_cost_show(start, launch):
     ]
     assert "Why is the sky blue?" in service.get("/ui/traces").body.decode()
     assert service.events("request refused") == []
+
+
+def test_the_doctor_names_the_line_that_was_left_out(start, launch, tmp_path, monkeypatch):
+    (_, serve, *flags), (_, *doctor) = (shlex.split(line, comments=True) for line in DIAGNOSIS.splitlines())
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    assert serve == "serve"
+    service = start(Service(*flags))
+    capture = re.search(r"export (\w+CAPTURE\w+)=.*\n", LAUNCH)
+    launch(service, LAUNCH.replace(capture[0], ""))
+
+    done = subprocess.run([SPANFORM, *doctor, "--format", "json"], capture_output=True, text=True)
+    assert (done.returncode, [finding["code"] for finding in json.loads(done.stdout)]) == (1, ["content_off"])
+    assert capture[1] in done.stdout
