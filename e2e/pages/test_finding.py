@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from e2e.pages.scenes import listed, place
 from tests.support.content import traces_of
 from tests.support.service import Service
-from tests.support.view import chat, say, span, tool_run
+from tests.support.view import AWKWARD, EXAMPLES, chat, say, span, tool_run
 
 
 def asking(number, name, model, cost, *, session=None, **options):
@@ -54,6 +54,13 @@ def test_filters_and_orders(new_page, saved):
     page.get_by_role("button", name="Errors").click()
     expect(listed(page)).to_have_text(["broken"])
     expect(page.locator(".summary")).to_contain_text("$1.00")
+
+
+def test_the_filter_for_a_service(new_page, page_of):
+    page = new_page(page_of(AWKWARD[1], EXAMPLES / "strands-bedrock-agent.jsonl"))
+    expect(listed(page)).to_have_count(5)
+    page.get_by_label("Service").select_option("demo-app")
+    expect(listed(page)).to_have_text(["invoke_agent assistant"])
 
 
 def test_a_session_s_traces_stand_together(new_page, saved):
