@@ -37,7 +37,7 @@ def test_the_example_dialect_reads_its_block():
 
 def test_the_example_emitter_reads_its_span():
     registry = Registry((*EMITTERS, run_examples("extending.md")["EMITTER"]))
-    attributes = {"acme.step": "llm", "acme.model": "m1", "acme.request": '[{"role": "user", "content": "Hi"}]'}
+    attributes = {"acme.step": "llm", "acme.engine": "m1", "acme.asked": '[{"role": "user", "content": "Hi"}]'}
     reading = read_span(Span("step", attributes, Scope("acme", "1", {}, {}), []), registry)
     assert (reading.source, reading.kind, reading.facts.request_model) == ("acme", "generation", "m1")
     assert [message.to_dict() for message in reading.messages("input")] == [sent("user", "Hi")]

@@ -26,8 +26,8 @@ SCOPES = [name.replace("*", "x") for emitter in EMITTERS for name in emitter.sco
 LINK_KEYS = [
     key.replace(".*", "*").replace("*", suffix)
     for emitter in EMITTERS
-    for link in emitter.links
-    for key in (*link.input, *link.output)
+    for place in emitter.places
+    for key in (*place.input, *place.output)
     for suffix in ((".0.content", ".0.message.content", ".1.role", ".content") if "*" in key else ("",))
 ]
 ODDITIES = [
@@ -194,7 +194,9 @@ def check_normalizes_once(spans):
 
 def check_keeps_the_needle(sent):
     payload = request_of(sent).SerializeToString()
-    assert (NEEDLE.encode() in enrich(payload)[0]) == (NEEDLE.encode() in payload)
+    forwarded = enrich(payload)[0]
+    if b"unmasked_copy_removed" not in forwarded:  # what an emitter masked goes on purpose
+        assert (NEEDLE.encode() in forwarded) == (NEEDLE.encode() in payload)
 
 
 def with_needle(random):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cache
 from typing import Any, NamedTuple
 
+from benchmarks.by_shape import FAMILIES, score_family, table
 from spanform.cli._batch import FileRun, Result
 from spanform.otlp.json import to_json
 from spanform.otlp.signals import REQUEST_TYPES
@@ -37,8 +38,8 @@ HEAD = """\
 What spanform recovers from real instrumentation libraries. Each row is a library that traced scripted conversations \
 against a mock provider, so the truth is known: {captures} captures of {rows} set-ups, in which **{right} of {spans} \
 checked spans are right**. The labels that say which span is which call, and what an emitter garbled, are \
-model-labelled. spanform was developed on these captures, so this is a regression check and no estimate for other \
-libraries.
+model-labelled. spanform was developed on these captures, so this is a regression check. For other libraries, see \
+[the last table](#with-the-emitter-switched-off).
 
 `python -m tests.corpus.coverage` writes this page from [the corpus](../tests/corpus/README.md), and a test checks it.
 
@@ -49,10 +50,23 @@ reasoning count, as far as the API has them.
 - **The emitter loses** what is missing or garbled in at least one capture, and so cannot come out.
 - **Corrected** lists the [warnings](output.md#warnings) about its tokens and provider.
 
-Flue, LiveKit, Claude Code and early Semantic Kernel are read too, but are tested on model-written spans only.
+Haystack and AgentOps' tool spans have no emitter, and are read by shape. Flue, LiveKit, Claude Code, Codex, \
+Gemini CLI, OpenRouter Broadcast, vLLM and early Semantic Kernel are read too, but are tested on model-written spans \
+only.
 
 | Capture | Packages | API | Content in | Recovered | The emitter loses | Corrected |
 |---|---|---|---|---|---|---|
+"""
+BY_SHAPE = """
+## With the emitter switched off
+
+This estimates what a library gets that spanform does not know. `python -m benchmarks.by_shape` gives each family's \
+captures another scope name and another prefix on its vendor's keys, so that they are [read by shape](by-shape.md). \
+It scores them as above, and looks for the scenarios' texts after `content: none`. `-v` lists each wrong fact.
+
+The rules were developed with these captures in sight, so a new library may do worse. Most of what is wrong is a \
+habit that no shape gives away, such as a role that stands for reasoning, or a call that is written as text.
+
 """
 
 
@@ -84,6 +98,11 @@ def forwarded(path):
 def judged(capture):
     spans = score.judge_capture(capture, score.PUBLIC, forwarded(capture).spans, with_logs=True)
     return [Fact(span, *fact) for span, facts in spans for fact in facts]
+
+
+@cache
+def by_shape(family):
+    return score_family(FAMILIES[family])
 
 
 def meta_of(capture):
@@ -154,7 +173,8 @@ def page():
     facts = [fact for capture in CAPTURES for fact in judged(capture)]
     spans, wrong = {fact.span for fact in facts}, {fact.span for fact in facts if not fact.is_right}
     head = HEAD.format(captures=len(CAPTURES), rows=len(by_emitter), right=len(spans - wrong), spans=len(spans))
-    return head + "".join(row(name, captures) for name, captures in sorted(by_emitter.items()))
+    rows = "".join(row(name, captures) for name, captures in sorted(by_emitter.items()))
+    return head + rows + BY_SHAPE + table({family: by_shape(family) for family in FAMILIES})
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.support.spans import forward
+from tests.support.payloads import payloads
+from tests.support.spans import Sent, enrich, forward, request_of
 
 ASKED = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "High tide?"}]
 ANSWER = {"role": "assistant", "content": "At noon."}
@@ -35,7 +38,8 @@ CALLS = {
     },
     "an object of counts": {
         "acme.input_json": ASKED,
-        "acme.output_json": ANSWER | {"model": "gpt-5-mini", "finish_reason": "stop"},
+        "acme.output_json": ANSWER | {"finish_reason": "stop"},
+        "acme.metadata": {"model": "gpt-5-mini"},
         "acme.metrics": {"promptTokens": 40, "completionTokens": 6, "promptCachedTokens": 32},
     },
 }
@@ -119,3 +123,18 @@ def test_the_applications_own_attributes_stay_on_a_model_call():
         "spanform.source",
         "spanform.warnings",
     }
+
+
+NAMES = ["input", "output", "messages.0.content", "tools", "usage", "response.tool_calls", "tool.name", "system_prompt"]
+KINDS = [{}, {"acme.span.type": "llm"}, {"acme.span.type": "tool"}, {"acme.span.type": "retriever"}, FLAT]
+
+
+@given(
+    st.dictionaries(st.sampled_from(NAMES), payloads(), max_size=3),
+    st.sampled_from(KINDS),
+    st.sampled_from([json.dumps, repr]),
+)
+def test_no_value_makes_a_span_fail_or_change_again(values, signs, spell):
+    attributes = {f"acme.{name}": spell(value).encode(errors="replace").decode() for name, value in values.items()}
+    once, tally = enrich(request_of(Sent(attributes | signs)).SerializeToString())
+    assert not tally.failed and enrich(once)[0] == once

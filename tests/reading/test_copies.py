@@ -246,7 +246,7 @@ def test_attributes_events_and_log_records_are_copies_of_each_other():
     details = (DETAILS, {"gen_ai.input.messages": asking("Hi")})
     carriers = [details, ("gen_ai.user.message", {"content": "Hi"})]
     span = forward(CHAT | details[1], events=carriers, logs=carriers)
-    assert (span.said("input"), span.events, span.warnings) == ([("user", "Hi")], [], [])
+    assert (span.said("input"), span.events, span.warnings) == ([("user", "Hi")], [], ["output.logs_missing"])
 
 
 class TestMasks:

@@ -29,7 +29,7 @@ def kind(context: SpanContext) -> str | None:
 def _chat_events(context: SpanContext, side: Side) -> list[Copy]:
     """Objects are flattened into dotted keys, and what is neither text nor a number is JSON text."""
     event = next((event for event in context.span.events if event.name == _EVENTS[side]), None)
-    if event is None or event.position is None:
+    if event is None or event.position is None or context.kind != "generation":
         return []
     own = {key: decode(value) for key, value in event.attributes.items() if not key.startswith(_BOOKKEEPING)}
     fields: Json = rebuild(own, list(own), "")[0]

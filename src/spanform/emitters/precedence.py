@@ -129,6 +129,7 @@ COUNTS: Final = (
 )
 
 STANDARD: Final = otel.EMITTER  # consulted on every span
+BARE: Final = generic.EMITTER  # any program has its keys
 # All of them, in the order in which they are asked for a fact or a parameter.
 EMITTERS: Final = (
     STANDARD,

@@ -5,6 +5,7 @@ from typing import Final
 
 from spanform.jsontext import JsonObject
 
+KIND_SERVER: Final = 2
 KIND_CLIENT: Final = 3
 
 

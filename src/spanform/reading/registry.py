@@ -6,13 +6,13 @@ from typing import Final, TypeVar
 from spanform import names
 from spanform.dialects.core.definitions import TOOL_ATTRIBUTES
 from spanform.emitters import otel_usage
-from spanform.emitters.by_shape import infer_emitter, is_worth_reading
+from spanform.emitters.by_shape import infer_emitter, is_second_sign, is_worth_reading
 from spanform.emitters.by_shape.names import FACTS
 from spanform.emitters.core.emitter import Emitter, Fact, FactSource
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.patterns import Patterns
 from spanform.emitters.core.places import Place
-from spanform.emitters.precedence import CONTENT, COUNTS, EMITTERS, KINDS, STANDARD
+from spanform.emitters.precedence import BARE, CONTENT, COUNTS, EMITTERS, KINDS, STANDARD
 from spanform.jsontext import JsonObject
 from spanform.model import Side
 from spanform.otlp.span import Span
@@ -87,8 +87,14 @@ class Registry:
         content = [key for emitter in self._emitters for key in [*_place_keys(emitter), *emitter.other_content]]
         self.content_keys = Patterns([[*content, *_OUR_CONTENT]])
         self._read_keys = Patterns(map(_read_keys, self._emitters))
+        known = [emitter for emitter in self._emitters if emitter is not BARE]
+        self._signs = Patterns([[key for each in known for key in (*each.keys, *_place_keys(each))]], is_second_sign)
         self._profiles: dict[tuple[int, bool, tuple[str, ...]], Profile] = {}
         self._weight = 0
+
+    def has_sign(self, keys: Iterable[str | bytes]) -> bool:
+        """False for keys such as `app.request` alone, whose span is ordinary unless a value is a conversation."""
+        return any(not isinstance(key, str) or self._signs.match(key) for key in keys)
 
     def profile(self, span: Span, attributes: JsonObject) -> Profile:
         bits = self._always | self.scopes.match(span.scope.name)

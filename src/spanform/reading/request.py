@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError
 
 from spanform import names
 from spanform.diagnosis import describe
+from spanform.dialects.core.wrappers import may_be_spoken
 from spanform.genai_span import GenAiSpan
 from spanform.otlp.span import Span
 from spanform.otlp.utf8 import parse_replacing
@@ -84,13 +85,22 @@ def _read_into(
         try:
             keys = selected.attribute_keys
             is_wanted = reread or names.SOURCE not in keys or names.CONVENTIONS in keys
-            if is_wanted and covers(wire.scope(selected).service):
+            if is_wanted and _may_be_genai(wire, selected, registry, logs) and covers(wire.scope(selected).service):
                 reading = read_span(_load(wire, selected, logs), registry)
                 if reading.is_genai:
                     read.spans.append((selected, reading))
         except Exception as error:
             read.failures.append((selected, SpanFailure.of(error)))
             read.has_invalid_text |= isinstance(error, (InvalidTextError, UnicodeDecodeError, DecodeError))
+
+
+def _may_be_genai(wire: TraceRequest, selected: Selected, registry: Registry, logs: JoinedLogs) -> bool:
+    """A span that only has an attribute with a likely name is not built unless its bytes are promising too."""
+    if registry.has_sign(selected.attribute_keys) or selected.key in logs:
+        return True
+    if registry.scopes.match(wire.scope(selected).name) or selected.columns.HasField("events"):
+        return True
+    return may_be_spoken(b"".join(selected.columns.attributes.values).decode("latin-1"))
 
 
 def _load(wire: TraceRequest, selected: Selected, logs: JoinedLogs) -> Span:

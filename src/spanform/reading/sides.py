@@ -80,11 +80,11 @@ def _is_conversation(merged: MergedCopies, kind: str, notes: Notes) -> bool:
 
 
 def responses_of(context: SpanContext, answered: OpenSide) -> list[Json]:
-    """The values that may tell a call's model, id and usage: each copy of the output, then the answer's own details."""
+    """The values that may tell a call's model, id and usage, from the provider's own to the answer's details."""
     responses = [content_of(context, copy) for copy in answered.copies]
     if answered.chat and (rest := answered.chat.conversation.rest):
         responses += [rest] if answered.chat.conversation.is_unwrapped else []
-        responses += [rest[name] for name in _RAW_FIELDS if name in rest and isinstance(rest[name], dict)]
+        responses[:0] = [rest[name] for name in _RAW_FIELDS if name in rest and isinstance(rest[name], dict)]
     if answered.messages and (metadata := answered.messages[0].metadata):
         responses += [metadata[name] for name in _DETAILS if name in metadata and isinstance(metadata[name], dict)]
         responses.append(metadata)

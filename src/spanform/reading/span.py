@@ -6,7 +6,7 @@ from spanform.emitters.core.context import SpanContext
 from spanform.genai_span import MODEL_CALLS, CallSigns, Facts, GenAiSpan
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.model import NO_BILLING, FinishReason, Usage
-from spanform.otlp.span import Span
+from spanform.otlp.span import KIND_SERVER, Span
 from spanform.reading.answers import add_empty_answers, join_answer, settle_finish_reasons, stated_finish_reasons
 from spanform.reading.billing import is_unbilled, read_billing, read_cost, usage_without_tokens
 from spanform.reading.definitions import read_definitions
@@ -107,7 +107,8 @@ class _SpanReader:
 
     def _signs(self) -> CallSigns:
         context = self.context
-        is_wrapper = traces_the_client = serves_the_call = False
+        is_wrapper = traces_the_client = False
+        serves_the_call = self.is_call and context.span.kind == KIND_SERVER
         duplicate_of, stream_key = b"", None
         for emitter in self.profile.emitters:
             if emitter.is_wrapper and emitter.is_wrapper(context):

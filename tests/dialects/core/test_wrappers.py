@@ -82,3 +82,9 @@ PASTED = {
 def test_a_user_who_pastes_json_is_left_alone(value):
     last = (value["messages"] if isinstance(value, dict) else value)[-1]
     assert forward(CHAT | {"input.value": json.dumps(value)}).said("input")[-1] == ("user", last["content"])
+
+
+def test_a_printed_answer_in_a_messages_text():
+    printed = "AIMessage(content='At noon.', usage_metadata={'input_tokens': 40, 'output_tokens': 6})"
+    span = forward(CHAT | {"gen_ai.completion.0.role": "assistant", "gen_ai.completion.0.content": printed})
+    assert (span.said("output"), span.counts()) == ([("assistant", "At noon.")], {"input": 40, "output": 6})

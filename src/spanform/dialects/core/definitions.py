@@ -4,6 +4,7 @@ from typing import Final
 
 from spanform.dialects import DIALECTS
 from spanform.dialects.core.fields import Fields, is_empty, string
+from spanform.dialects.core.loose import revived
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import ToolDefinition
 
@@ -31,7 +32,7 @@ class Toolbox:
 
     def add(self, carrier: Json) -> bool:
         """Read a list of definitions, one definition, or a map by name. True if all of it was understood."""
-        carrier = decode(carrier)
+        carrier = revived(carrier)
         if isinstance(carrier, dict):
             carrier = _map_entries(carrier) or [carrier]
         if not isinstance(carrier, list):
@@ -39,7 +40,7 @@ class Toolbox:
         understood = True
         pending = carrier[::-1]
         while pending:
-            item = decode(pending.pop())
+            item = revived(pending.pop())
             if isinstance(item, list) and item:
                 pending += reversed(item)
             elif not isinstance(item, dict):

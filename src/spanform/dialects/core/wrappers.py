@@ -10,6 +10,7 @@ from spanform.dialects.core.fields import dig, merged, without
 from spanform.dialects.core.loose import as_message, revived
 from spanform.dialects.core.sides import Conversation, is_claimed, read_side
 from spanform.jsontext import Json, JsonObject
+from spanform.lossless import PrintedObject
 from spanform.model import Side, Text
 
 _MAX_DEPTH: Final = 4
@@ -118,23 +119,17 @@ def read_encoded_text(conversation: Conversation, tools: Toolbox) -> Conversatio
     """
     *system, only = conversation.messages
     text = only.parts[0].text if len(only.parts) == 1 and isinstance(only.parts[0], Text) else ""
-    if text[:1] not in ("[", "{") or "model" in conversation.rest or any(each.role != "system" for each in system):
+    if text[-1:] not in ("]", "}", ")") or "model" in conversation.rest or any(m.role != "system" for m in system):
         return None
     value = revived(text)
-    items = value if isinstance(value, list) else dig(value, "messages") or dig(value, "choices")
-    if not isinstance(items, list) or not all(dig(item, "role") or dig(item, "message", "role") for item in items):
+    if not (isinstance(value, (list, PrintedObject)) or dig(value, "messages") or dig(value, "choices")):
         return None
-    inner = read_side(value, only.source, tools)
-    roles = [message.role for message in inner.messages if message.sender_name is None]
-    if (
-        inner.lossy
-        or not roles
-        or [each.parts for each in system] != [each.parts for each in inner.messages[: len(system)]]
-    ):
+    inner = read_wrapped(value, only.source, False, tools)
+    if inner is None or [each.parts for each in system] != [each.parts for each in inner.messages[: len(system)]]:
         return None
+    roles = [message.role for message in inner.messages] or ["system"]
     is_clear = set(roles) == {"assistant"} if only.source == "output" else roles[-1] in ("user", "tool")
     if not is_clear or only.metadata or only.parts[0].metadata:
         return None
     inner.messages[-1].finish_reason = inner.messages[-1].finish_reason or only.finish_reason
-    inner.is_unwrapped = True
     return inner

@@ -3,21 +3,22 @@
 A name only says where to look. The values must bear it out before anything is read.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
 from spanform.emitters.by_shape.content import find_content, find_tools
 from spanform.emitters.by_shape.counts import counts_at
 from spanform.emitters.by_shape.kinds import shown_kind, stated_kind
-from spanform.emitters.by_shape.names import FACTS, is_worth_reading
+from spanform.emitters.by_shape.names import FACTS, is_second_sign, is_worth_reading
 from spanform.emitters.by_shape.survey import survey_of
 from spanform.emitters.core.context import SpanContext
-from spanform.emitters.core.emitter import Emitter
+from spanform.emitters.core.emitter import Emitter, Fact, FactSource
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.places import Place
-from spanform.jsontext import JsonObject
+from spanform.jsontext import Json, JsonObject
 
-__all__ = ["CONTENT", "infer_emitter", "is_worth_reading", "shown_kind", "stated_kind"]
+__all__ = ["CONTENT", "infer_emitter", "is_second_sign", "is_worth_reading", "shown_kind", "stated_kind"]
 
 CONTENT: Final = Place("by shape", "opaque", find=find_content)
 
@@ -25,17 +26,24 @@ CONTENT: Final = Place("by shape", "opaque", find=find_content)
 def infer_emitter(keys: Keys) -> Emitter:
     survey = survey_of(keys)
     counts, usages = survey.unread("count"), survey.unread("usage")
-    parameters, settings = survey.unread("parameter"), survey.unread("settings")
     has_content = any(map(survey.unread, ("input", "output", "calls", "instructions")))
+    parameters, settings = survey.unread("parameter"), survey.unread("settings") if has_content or counts else []
+    facts: dict[Fact, Sequence[FactSource]] = {fact: survey.unread(fact) for fact in FACTS}
+    if settings:
+        facts["model"] = [*facts["model"], partial(_model_in, settings)]
     return Emitter(
         "shape",
         places=(CONTENT,) if has_content else (),
         tool_carriers=tuple(partial(find_tools, name) for name in survey.named("tools")),
         kinds=(stated_kind, shown_kind),
-        facts={fact: survey.unread(fact) for fact in FACTS},
+        facts=facts,
         parameters=partial(_parameters, parameters, settings) if parameters or settings else None,
         counts=partial(counts_at, counts, usages) if counts or usages else None,
     )
+
+
+def _model_in(objects: list[str], context: SpanContext) -> Json:
+    return next(filter(None, (context.object(key).get("model") for key in objects)), None)
 
 
 def _parameters(keys: list[str], objects: list[str], context: SpanContext) -> list[JsonObject]:

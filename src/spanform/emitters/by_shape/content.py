@@ -12,7 +12,7 @@ from spanform.emitters.core.dotted import block_list
 from spanform.emitters.core.places import Copy
 from spanform.emitters.otel_events import instructions_copy
 from spanform.genai_span import RETRIEVALS
-from spanform.jsontext import Json
+from spanform.jsontext import Json, JsonObject
 from spanform.model import Side
 
 # What a model was asked or answered can be any value under these.
@@ -49,7 +49,9 @@ def _whole_answer(context: SpanContext, text: list[Copy]) -> list[Copy]:
     if context.kind != "generation" or not (calls or thoughts):
         return text
     fields = {"content": text, "tool_calls": calls, "reasoning_content": thoughts}
-    answer = {"role": "assistant"} | {field: copies[0].value for field, copies in fields.items() if copies}
+    answer: JsonObject = {"role": "assistant"} | {field: copies[0].value for field, copies in fields.items() if copies}
+    if text and isinstance(pieces := text[0].content, list) and all(isinstance(piece, str) for piece in pieces):
+        answer["content"] = pieces
     return [Copy(answer, [key for copy in text + calls + thoughts for key in copy.keys], answer)]
 
 

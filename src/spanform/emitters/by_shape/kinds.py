@@ -56,7 +56,7 @@ def shown_kind(context: SpanContext) -> str | None:
     asked, answered = conversation_on(context, "input"), conversation_on(context, "output")
     owner = next(filter(None, map(_owner, sides)), None)
     if owner in ("agent", "chain"):
-        return owner if asked or answered or has_counts else None
+        return owner if has_counts or (owner == "agent" and (asked or answered)) else None
     if has_model and (has_counts or asked or answered or survey.is_genai):
         return "generation"
     if has_model and any(name.family in AI_WORDS for name in survey.named("model")):

@@ -27,7 +27,7 @@ _MEANINGS: Final = {
     "instructions": "system (prompt|message)|instructions?",
     "usage": "usage( details| metadata| object)?|tokens|token counts?|metrics",
     "output": "(outputs?|response|completion) messages?|outputs?|responses?|completions?|choices|candidates|generations"
-    "|replies|reply|answer|results?",
+    "|replies|reply|answer|results?|return",
     "input": "inputs?|request|prompts?|messages|contents|conversation|history|question|query|arguments|args|kwargs",
     "calls": "(tool|function) calls",
     "reasoning": "reasoning|thinking",
@@ -46,11 +46,12 @@ _MEANINGS: Final = {
     "agent_name": "agent name",
     "conversation_id": "(session|conversation) id",
     "user_id": "user id",
-    "settings": "(invocation|model|request) (parameters|params|settings|config)",
+    "settings": "(invocation|model|request) (parameters|params|settings|config)|metadata",
 }
 _ENDINGS: Final = [(meaning, re.compile(rf"(?:^|(?<= ))(?:{ending})\Z")) for meaning, ending in _MEANINGS.items()]
 # Too common to be worth reading a span for, unless they are a tool's.
-_WEAK: Final = ("result", "results", "args", "kwargs", "arguments", "query", "history", "contents")
+_WEAK: Final = ("return", "result", "results", "args", "kwargs", "arguments", "query", "history", "contents")
+_SECOND_SIGNS: Final = ("count", "usage", "type", "model", "request_model")
 
 _COUNTS: Final = {
     "cache_write": {"write", "creation"},
@@ -64,7 +65,20 @@ _COUNT_WORDS: Final = frozenset({"token", "tokens", "count", "num", "usage", "ll
     *_COUNTS.values()
 )
 _NOT_BILLED: Final = frozenset(
-    {"max", "limit", "ratelimit", "remaining", "estimated", "aggregated", "cost", "audio", "image", "video", "text"}
+    {
+        "max",
+        "limit",
+        "ratelimit",
+        "remaining",
+        "estimated",
+        "cumulative",
+        "aggregated",
+        "cost",
+        "audio",
+        "image",
+        "video",
+        "text",
+    }
 )
 
 
@@ -86,26 +100,30 @@ def is_general(key: str) -> bool:
 
 
 def name_of(key: str) -> KeyName | None:
-    return _name_of(key) if len(key) <= _LONGEST else None
+    if len(key) > _LONGEST:
+        return None
+    index = _INDEX.search(key)
+    if index is None:
+        return _name_of(key)
+    name = _name_of(key[: index.start()])
+    if name is None or name.meaning not in ("input", "output", "calls", "tools"):
+        return None
+    return name._replace(key=key, list_prefix=f"{name.key}.")
 
 
 @lru_cache(maxsize=8192)
 def _name_of(key: str) -> KeyName | None:
-    index = _INDEX.search(key)
-    stem = key[: index.start()] if index else key
-    words = words_of(stem)
+    words = words_of(key)
     if not words or ("." in key and words[0] in _OTHER_FIELDS):
         return None
-    family = words[0] if "." in stem or ":" in stem else ""
-    if index is None and count_named(key):
+    family = words[0] if "." in key or ":" in key else ""
+    if count_named(key):
         return KeyName(key, "count", words, family, None)
     while len(words) > 1 and words[-1] in _FILLERS:
         words = words[:-1]
     phrase = " ".join(words)
     meaning = next((meaning for meaning, ending in _ENDINGS if ending.search(phrase)), None)
-    if meaning is None or (index and meaning not in ("input", "output", "calls", "tools")):
-        return None
-    return KeyName(key, meaning, words, family, f"{stem}." if index else None)
+    return None if meaning is None else KeyName(key, meaning, words, family, None)
 
 
 def count_named(key: str) -> str | None:
@@ -128,3 +146,9 @@ def is_worth_reading(key: str) -> bool:
     if name.meaning in ("input", "output"):
         return name.words[-1] not in _WEAK or "tool" in name.words
     return name.meaning == "tool_name" or (name.meaning in ("count", "usage") and any("token" in w for w in name.words))
+
+
+def is_second_sign(key: str) -> bool:
+    """Whether a span with this key could be GenAI even if none of its values is a conversation."""
+    name = name_of(key)
+    return name is not None and (name.meaning in _SECOND_SIGNS or name.list_prefix is not None or "tool" in name.words)
