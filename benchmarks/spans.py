@@ -35,7 +35,7 @@ class Sent(NamedTuple):
 
 def http_and_database() -> Iterator[Sent]:
     """Traces of one HTTP server span and one database span."""
-    resource = _resource("shop")
+    resource = resource_of("shop")
     scopes = [InstrumentationScope(name=f"opentelemetry.instrumentation.{name}") for name in ("fastapi", "psycopg")]
     for number in itertools.count():
         request = {
@@ -44,7 +44,7 @@ def http_and_database() -> Iterator[Sent]:
             "http.response.status_code": 200,
             "http.response.body.size": 500 + number,
             "url.scheme": "https",
-            "url.path": f"/orders/{_tag(number)}",
+            "url.path": f"/orders/{tag(number)}",
             "url.query": "expand=items,customer",
             "server.address": "shop.example.com",
             "server.port": 443,
@@ -59,14 +59,14 @@ def http_and_database() -> Iterator[Sent]:
             "db.collection.name": "orders",
             "db.operation.name": "SELECT",
             "db.query.text": "SELECT o.id, o.status, o.total, c.name FROM orders o JOIN customers c "
-            f"ON c.id = o.customer_id WHERE o.id = '{_tag(number)}'",
+            f"ON c.id = o.customer_id WHERE o.id = '{tag(number)}'",
             "db.response.returned_rows": number % 50,
             "server.address": "db.example.com",
             "server.port": 5432,
             "code.function.name": "shop.orders.load_order",
         }
-        server = _span(number, "GET /orders/{id}", Span.SPAN_KIND_SERVER, request)
-        client = _span(number, "SELECT orders", Span.SPAN_KIND_CLIENT, query)
+        server = span_of(number, "GET /orders/{id}", Span.SPAN_KIND_SERVER, request)
+        client = span_of(number, "SELECT orders", Span.SPAN_KIND_CLIENT, query)
         client.parent_span_id = server.span_id
         yield Sent(resource, scopes[0], server)
         yield Sent(resource, scopes[1], client)
@@ -74,18 +74,18 @@ def http_and_database() -> Iterator[Sent]:
 
 def histories(length: int) -> Iterator[Sent]:
     """Chat calls with `length` input messages, in OpenInference's form and in the GenAI conventions' form by turns."""
-    resource, chance = _resource("support"), random.Random(length)
+    resource, chance = resource_of("support"), random.Random(length)
     forms = [
         (InstrumentationScope(name="openinference.instrumentation.openai"), _openinference),
         (InstrumentationScope(name="opentelemetry.instrumentation.openai_v2"), _genai),
     ]
     sentences = [" ".join(chance.choices(WORDS, k=20)) for _ in range(1000)]
     for number, (scope, form) in enumerate(itertools.cycle(forms)):
-        texts = [f"{chance.choice(sentences)} {_tag(number)}.{turn}" for turn in range(length)]
+        texts = [f"{chance.choice(sentences)} {tag(number)}.{turn}" for turn in range(length)]
         turns = zip(itertools.cycle(("user", "assistant")), texts[:-1], strict=False)
         messages = [("system", "You answer questions about orders."), *turns]
         attributes = form(messages, texts[-1], 30 * length + number, 20 + number % 997)
-        yield Sent(resource, scope, _span(number, "chat", Span.SPAN_KIND_CLIENT, attributes))
+        yield Sent(resource, scope, span_of(number, "chat", Span.SPAN_KIND_CLIENT, attributes))
 
 
 def captures(pattern: str) -> Iterator[Sent]:
@@ -119,7 +119,7 @@ class Capture:
     def copy(self, number: int) -> Iterator[Sent]:
         more_input, more_output = number, number % 997
         counts = {figure: figure + i * more_input + o * more_output for figure, (i, o) in self._figures.items()}
-        texts = {str(figure): str(count) for figure, count in counts.items()} | {STAMP: _tag(number)}
+        texts = {str(figure): str(count) for figure, count in counts.items()} | {STAMP: tag(number)}
         for resource, scope, original in self._spans:
             span = Span()
             span.CopyFrom(original)
@@ -215,12 +215,12 @@ def _genai(messages: list[tuple[str, str]], answer: str, input_tokens: int, outp
     }
 
 
-def _resource(service: str) -> Resource:
+def resource_of(service: str) -> Resource:
     sdk = {"telemetry.sdk.language": "python", "telemetry.sdk.name": "opentelemetry", "telemetry.sdk.version": "1.46.1"}
     return Resource(attributes=key_values({"service.name": service} | sdk))
 
 
-def _span(number: int, name: str, kind: Span.SpanKind.ValueType, attributes: dict) -> Span:
+def span_of(number: int, name: str, kind: Span.SpanKind.ValueType, attributes: dict) -> Span:
     start = START + number * 10**9
     return Span(
         trace_id=_trace_id(number, b""),
@@ -233,7 +233,7 @@ def _span(number: int, name: str, kind: Span.SpanKind.ValueType, attributes: dic
     )
 
 
-def _tag(number: int) -> str:
+def tag(number: int) -> str:
     return f"x{STAMP}{number:x}"
 
 

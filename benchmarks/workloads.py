@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from benchmarks.agents import AT_ONCE, TURNS, agents
 from benchmarks.spans import STAMP, Sent, captures, histories, http_and_database
 
 BATCH = 512
@@ -40,6 +41,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "genai": lambda: Workload(_genai(), BATCH, pool=16),
     "corpus": lambda: Workload(captures(""), BATCH, pool=16),
     "long": lambda: Workload(histories(100), BATCH, pool=2),
+    "agent": lambda: Workload(agents(), batch=2 * AT_ONCE, pool=TURNS // 2),
     "single": lambda: Workload(_genai(), batch=1, pool=8192),
 }
 

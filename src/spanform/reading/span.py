@@ -193,8 +193,7 @@ class _SpanReader:
             usage.billing = self.billing if billed == self.billing.cost else self.billing._replace(cost=billed)
         is_free = (self.is_call or usage is not None) and is_unbilled(context, self.profile)
         has_figures = cost is not None or (usage is not None and not usage.is_empty)
-        # The first of a streamed call's two spans never has any.
-        lacks_usage = self.is_call and not (has_figures or is_free or signs.stream_key or self._has_failed())
+        lacks_usage = self.is_call and not (has_figures or is_free or self._has_failed())
         if is_free or lacks_usage or source != signs.cost_source:
             self.signs = signs._replace(is_unbilled=is_free, lacks_usage=lacks_usage, cost_source=source)
         return cost
