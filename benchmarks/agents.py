@@ -69,7 +69,10 @@ def _conversation(number: int) -> Iterator[tuple[list[dict], dict]]:
             answer = {"role": "assistant", "content": f"{_words(chance, 40)} {mark}"}
         else:
             function = {"name": chance.choice(_TOOLS)["name"], "arguments": json.dumps({"reference": mark, "limit": 5})}
-            answer = {"role": "assistant", "tool_calls": [{"id": f"call_{mark}", "type": "function", "function": function}]}
+            answer = {
+                "role": "assistant",
+                "tool_calls": [{"id": f"call_{mark}", "type": "function", "function": function}],
+            }
         yield list(history), answer
         history.append(answer)
 
