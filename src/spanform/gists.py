@@ -39,7 +39,7 @@ class Gist(NamedTuple):
     answer: tuple[str, ...] = ()
     answered_at: int = 0
     session: str | None = None
-    paid: Paid | None = None  # only for a span that adds to the bill itself, as MLflow then ignores those below it
+    paid: Paid | None = None  # only for a call, since some backends take its figures for all that is below it
 
     def joined(self, other: "Gist") -> "Gist":
         first = other if other.question and (not self.question or other.asked_at < self.asked_at) else self

@@ -26,7 +26,8 @@ def standard(span):
 
 
 def decoded(span):
-    return {key: decode(value) for key, value in span.items()}
+    """The standard attributes have no word for a chain, so a second pass may not know one from any other span."""
+    return {key: decode(value) for key, value in span.items() if key != "spanform.kind" and value != "{}"}
 
 
 @pytest.mark.parametrize("convention", BACKENDS)

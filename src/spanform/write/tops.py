@@ -49,6 +49,8 @@ def _sighting(reading: GenAiSpan, entry: Entry, with_text: bool) -> Sighting:
     if entry.verdict == "counted" and usage is not None:
         cached = (usage.cache_read_tokens or 0, usage.cache_write_tokens or 0)
         paid = Paid(usage.input_tokens, usage.output_tokens, *cached, entry.cost or 0.0)
+    elif entry.verdict == "counted" and reading.is_model_call:  # without counts, as a wrapper of the real call has none
+        paid = Paid()
     elif any(entry.remainder):
         paid = Paid(entry.remainder.input, entry.remainder.output, cost=entry.remainder.cost)
     gist, is_top = gist_of(reading) if with_text else NO_TEXT, not span.parent_id or reading.kind == "agent"

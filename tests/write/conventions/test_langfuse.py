@@ -177,6 +177,14 @@ def test_a_twin_has_zeros_and_a_rollup_nothing():
     assert rollup[PREFIX + "usage_details"] == "{}"
 
 
+def test_a_call_without_counts_is_left_to_estimate_unless_the_real_call_is_below_it():
+    inner = Sent(CHAT | {"gen_ai.request.model": "o3"} | usage(9, 4), parent=2, start=0.5, end=1)
+
+    _, wrapper, alone = convert_all("langfuse", inner, Sent(CHAT | MODEL), Sent(CHAT | MODEL, start=8, end=9))
+
+    assert (langfuse.tokens(wrapper), langfuse.tokens(alone)) == ((0, 0), None)
+
+
 def test_under_its_own_sdk_the_rest_of_a_request_is_metadata():
     request = {"messages": [{"role": "user", "content": "Hi"}], "cart": "c7"}
 

@@ -101,12 +101,13 @@ def _write_call(changes: Changes, material: Material) -> None:
 
 def _write_usage(changes: Changes, material: Material) -> None:
     """Where there are no details, it takes the emitter's counts, or estimates some for a span that names a model."""
+    is_wrapper = not material.is_model_call or any(material.paid_below or ())
     is_unbilled = material.facts.operation in _UNBILLED_OPERATIONS
     if material.usage:
         changes.written[_PREFIX + "usage_details"] = dumps(_buckets(material.usage))
         if is_unbilled:
             changes.misread.append(names.OPERATION)
-    elif material.verdict != "counted" or (material.facts.model and not material.is_model_call):
+    elif material.verdict != "counted" or (material.facts.model and is_wrapper):
         would_estimate = material.is_twin or (material.facts.model and not is_unbilled)
         changes.written[_PREFIX + "usage_details"] = _NO_TOKENS if would_estimate else b"{}"
 
