@@ -97,7 +97,7 @@ def _gets_gists(policy: Policy) -> bool:
 
 def _style(policy: Policy) -> Style:
     fills_roots = _gets_gists(policy) and (policy.with_ancestors or not policy.genai_only)
-    return Style(policy.conventions, policy.keep, policy.drop, policy.spare, fills_roots)
+    return Style(policy.conventions, policy.keep, policy.drop, policy.spare, fills_roots, policy.names_conventions)
 
 
 class EnteredSpan(NamedTuple):

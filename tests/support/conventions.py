@@ -33,7 +33,7 @@ def _received(path):
 
 def through(payloads, *conventions, logs=None, **policy):
     """What one instance forwards of some requests."""
-    ledger, gists, policies = Ledger(), GistMemory(), [Policy(conventions=conventions or ("genai",), **policy)]
+    ledger, gists, policies = Ledger(), GistMemory(), [Policy(conventions or ("genai",), bool(conventions), **policy)]
     done = [
         process("traces", payload, CoreSettings(), policies, logs or {}, ledger, None, gists) for payload in payloads
     ]

@@ -1,6 +1,7 @@
 """What holds for every convention: nothing twice, nothing lost, and our own output reads back."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,8 +11,10 @@ from spanform.pipeline import process, read_spans
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
 from spanform.write.genai_messages import to_genai_messages
-from tests.support.conventions import BACKENDS, EXPORTS, convert, exported, spans, through
+from tests.support import langfuse
+from tests.support.conventions import BACKENDS, CORPUS, EXPORTS, convert, exported, spans, through
 from tests.support.payloads import payloads
+from tests.support.shown import model_calls, shows_conversation
 from tests.support.spans import CHAT, Sent, answering, asking, read, request_of, usage
 
 CALL = CHAT | {"gen_ai.input.messages": asking("Which way?"), "gen_ai.output.messages": answering("North.")}
@@ -91,6 +94,24 @@ def test_the_default_adds_the_standard_and_keeps_what_was_asked_for_upstream():
 
     assert span.said("output") == [("assistant", "North.")]
     assert span.json("langfuse.observation.output")[0]["content"] == "North."
+
+
+@pytest.mark.parametrize("convention", OWN_CONTENT)
+def test_an_exporter_that_names_the_standard_gets_one_copy(convention):
+    [span] = spans(through(through([request_of(Sent(CALL)).SerializeToString()], convention), "genai"))
+
+    assert span.said("output") == [("assistant", "North.")] and str(span).count("North") == 1
+
+
+def test_files_of_the_first_release_get_a_convention():
+    """The file is what its `normalize` made of the capture."""
+    earlier = Path(__file__).with_name("normalized-by-first-release.jsonl")
+
+    shown = [langfuse.shown(span) for span in spans(exported(earlier, "langfuse"))]
+
+    calls = model_calls(CORPUS / "captures" / "aisdk5-anthropic.weather.jsonl")
+    assert all(any(shows_conversation(call, each) for each in shown) for call in calls)
+    assert sum(each.tokens[1] for each in shown if each.tokens) == sum(call.usage["output"] for call in calls)
 
 
 def test_an_attribute_that_has_to_make_way_is_kept():

@@ -31,7 +31,8 @@ def normalize(
     from spanform.cli._settings import load_settings
 
     settings, policy = load_settings(config, exporter)
-    policy = replace(policy, conventions=chosen_conventions(conventions) or policy.conventions)
+    if chosen := chosen_conventions(conventions):
+        policy = replace(policy, conventions=chosen, names_conventions=True)
     with file_errors(), open_output(out, *files, config) as output:
         problems = (write_data_set if format in DATA_SETS else write_requests)(files, format, settings, policy, output)
     if problems:

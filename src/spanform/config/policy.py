@@ -156,6 +156,7 @@ class TopLevelPolicyConfig(PolicyConfig):
         )
         return Policy(
             conventions=own.conventions or self.conventions or own.implied_conventions(),
+            names_conventions=bool(own.conventions or self.conventions),
             keep=("*",) if (own.originals or self.originals) == "keep" else spare,
             redaction=self.redaction.rules() if self.redaction and content != "full" else None,
             no_content=content == "none",

@@ -32,6 +32,7 @@ class Sampling:
 @dataclass(frozen=True, slots=True)
 class Policy:
     conventions: tuple[Convention, ...] = STANDARD_ONLY
+    names_conventions: bool = False  # if not, `genai` is only the default, and adds to those of an earlier instance
     keep: tuple[str, ...] = ()  # globs of the originals that stay; `originals: keep` is ("*",)
     redaction: Redaction | None = None
     no_content: bool = False

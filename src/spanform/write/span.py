@@ -36,6 +36,7 @@ class Style(NamedTuple):
     drop: tuple[str, ...] = ()  # globs of those that the policy will remove
     spare: tuple[str, ...] = ()  # unless they match these
     fills_roots: bool = False  # also those that are no GenAI spans
+    is_named: bool = False  # the conventions were asked for
 
     def drops(self, key: str) -> bool:
         return matches(key, self.drop) and not matches(key, self.spare)
@@ -62,7 +63,7 @@ class SpanWriter:
         conventions = style.conventions
         if self._reading.is_normalized:
             earlier = conventions_of(self._reading.span.attributes) or names.STANDARD_ONLY
-            if conventions == names.STANDARD_ONLY:  # the default takes nothing away that was asked for upstream
+            if conventions == names.STANDARD_ONLY and not style.is_named:  # what was asked for upstream stays
                 conventions = tuple(name for name in names.ALL_CONVENTIONS if name in (*earlier, "genai"))
             if conventions == earlier:
                 return None
