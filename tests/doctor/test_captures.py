@@ -4,7 +4,9 @@ import json
 from collections import Counter
 
 import pytest
+from typer.testing import CliRunner
 
+from spanform.cli import app
 from spanform.cli._checkup import Checkup
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
@@ -40,6 +42,13 @@ OTHER_FINDINGS = {
 }
 
 
+def found_in(path):
+    found = Counter()
+    for finding in Checkup([path], CoreSettings(), Policy(), explain=False).findings:
+        found[finding.code] += finding.count
+    return found
+
+
 def calls_traced_twice(path):
     """The Anthropic SDK writes a span of its own for each call, beside that of any library."""
     resources = [each for line in path.read_text().splitlines() for each in json.loads(line).get("resourceSpans", [])]
@@ -56,7 +65,13 @@ def test_exactly_the_true_findings(path):
         "traced_twice": calls_traced_twice(path),
         **OTHER_FINDINGS.get(path.stem, {}),
     }
-    found = Counter()
-    for finding in Checkup([path], CoreSettings(), Policy(), explain=False).findings:
-        found[finding.code] += finding.count
-    assert found == Counter(true)
+    assert found_in(path) == Counter(true)
+
+
+@pytest.mark.parametrize(
+    "name", ["app/support-traced-twice", "app/parse-failure", "captures/agno-openinference-anthropic.history"]
+)
+def test_a_normalized_file_has_the_same_findings(name, tmp_path):
+    path, stored = CORPUS / f"{name}.jsonl", tmp_path / "stored.jsonl"
+    CliRunner().invoke(app, ["normalize", str(path), "-o", str(stored)], catch_exceptions=False)
+    assert found_in(stored) == found_in(path)

@@ -242,7 +242,7 @@ class TestUsage:
     def test_a_rule_that_priced_nothing_is_named(self, save):
         path = save(Sent(HEALTHY))
         rules = "prices: [{model: gpt-4o, input: 1, output: 1}, {model: gpt4o-mini, input: 1, output: 1}]"
-        for command in ("doctor", "normalize", "view"):
+        for command in ("doctor", "normalize", "view", "report"):
             said = run(command, path, "-c", configured(path, rules)).stderr
             assert said == "spanform: no call was priced by the rule for gpt4o-mini\n"
 

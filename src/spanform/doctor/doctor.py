@@ -13,7 +13,7 @@ from spanform.doctor.loops import LEAST_REPEATS
 from spanform.doctor.prefixes import shared_growth
 from spanform.doctor.symptoms import MAX_NAME, Code, Symptom, Topic
 from spanform.ledger.calls import CallSummary
-from spanform.ledger.entries import FINISH_REASONS, Entry
+from spanform.ledger.entries import Entry
 from spanform.ledger.groups import CallGroup
 from spanform.ledger.recent import Bounds, Recent
 
@@ -106,7 +106,9 @@ class Doctor:
         elif code == "cache_unused":
             self._judge_prefix(tenant, symptom)
         elif code == "answer_cut":
-            self._add(symptom, spans=bool(entry.adds & FINISH_REASONS))
+            first = group.calls[0] if group and group.calls else call  # of the call's spans, any may show it
+            if self._times_seen(tenant, (code, first.trace_id, first.span_id)) == 1:
+                self._add(symptom)
         else:
             self._add(symptom)
 

@@ -43,22 +43,23 @@ def _of_span(reading: GenAiSpan, entry: Entry, prices: PriceBook) -> list[Sympto
     if entry.call.tool_calls:
         found.append(repeated_call(reading, entry))
     if "length" in entry.call.finish_reasons:
-        found.append(_cut_answer(reading, entry))
+        found.append(_cut_answer(reading, entry, prices))
     return found
 
 
-def _cut_answer(reading: GenAiSpan, entry: Entry) -> Symptom | None:
+def _cut_answer(reading: GenAiSpan, entry: Entry, prices: PriceBook) -> Symptom | None:
     limit = reading.parameters.get(f"{names.REQUEST}max_tokens", 0)
     if limit == 1:  # a classifier, which wants no more
         return None
     topic = topic_of("answer_cut", reading.span, reading.facts.model)._replace(scope="", version="")
-    return symptom_of(topic, reading.span, limit, entry.cost if entry.verdict == "counted" else None)
+    cost = entry.cost or (prices.cost(entry.usage, reading.span.start) if entry.usage else None)  # a twin has none
+    return symptom_of(topic, reading.span, limit, cost)
 
 
 def _unrecognized(request: NormalizedRequest) -> Iterator[Symptom]:
     wire = request.wire
     suspects = wire.select(lambda _: 0, may_be_a_call, lambda _: 0, ())
-    if len(suspects) == 0:
+    if not suspects:
         return
     known = {span.selected.position for span in request.spans} | {each.position for each, _ in request.failures}
     # A span around a call that is traced properly only describes that call.
