@@ -13,6 +13,7 @@ from benchmarks.floor import floor
 from benchmarks.resources import peak_memory
 from benchmarks.spans import histories
 from benchmarks.workloads import Workload
+from spanform.memo import remembering
 from spanform.pipeline import Processed, process
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
@@ -24,7 +25,8 @@ _HISTORIES = 32
 
 def enrich(payload: bytes) -> Processed:
     """What a worker does with a request, under the default configuration."""
-    return process("traces", payload, _SETTINGS, _POLICIES, {})
+    with remembering():
+        return process("traces", payload, _SETTINGS, _POLICIES, {})
 
 
 def against_floor(workload: Workload, rounds: int) -> tuple[float, float, float]:

@@ -81,7 +81,7 @@ class Relay:
         """Returns when the request may be acknowledged, with the partial success to report. Raises Failure."""
         booking = self.books.booking(caller.tenant)
         try:
-            return await self._forward(body, caller, ticket, deadline, booking)
+            return await self._forward(body._replace(tenant=caller.tenant), caller, ticket, deadline, booking)
         finally:
             booking.withdraw()  # unless it was settled
 

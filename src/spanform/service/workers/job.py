@@ -7,6 +7,7 @@ from google.protobuf.message import DecodeError
 
 from spanform.doctor.symptoms import Symptom
 from spanform.ledger.tally import Tally
+from spanform.memo import remembering
 from spanform.otlp.signals import Signal, count_items
 from spanform.otlp.wire import span_keys
 from spanform.pipeline import Output, Processed, process
@@ -28,6 +29,7 @@ class Body(NamedTuple):
     data: bytes
     encoding: Encoding
     max_size: int  # after decompression
+    tenant: bytes = b""
     enrich: bool = True  # false once it has cost too many workers
 
 
@@ -57,7 +59,8 @@ class Preparer:
     def __call__(self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None) -> Prepared | Lacking:
         """Raises Failure."""
         try:
-            return self._prepare(body, logs, awaited)
+            with remembering(body.tenant):
+                return self._prepare(body, logs, awaited)
         except LacksContentError as error:
             return error.lacking
         except DecodeError:
