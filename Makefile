@@ -7,8 +7,9 @@ BIN := $(VENV)/bin
 run: $(VENV)/.installed
 	$(BIN)/spanform serve --ui
 
+# The tests start many processes, and without cached bytecode each would compile the source again.
 test: $(VENV)/.dev
-	$(BIN)/pytest -q
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n logical --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

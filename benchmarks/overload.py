@@ -118,7 +118,7 @@ async def run(case: Case, seconds: float) -> bool:
         return b""
 
     backend = serve(address, {"traces": receive})
-    with Service("--to", f"grpc://{address}", "--workers", "2") as service:
+    with Service("--to", f"grpc://{address}", "--workers", "2", installed=True) as service:
         async with connect(service, payload) as send:
             rate = await sustainable_rate(send, seconds / 4)
             if case.backend == "down":

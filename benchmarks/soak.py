@@ -194,7 +194,7 @@ def soak(spans: int) -> dict[str, Counter[int]]:
             "otlp_http": {"endpoint": http.http_url, **common},
             "otlp_grpc": {"endpoint": grpc.grpc_url, **common},
         }
-        with Service(config={"exporters": exporters}) as service:
+        with Service(config={"exporters": exporters}, installed=True) as service:
             edges = [1 + spans * number // len(PHASES) for number in range(len(PHASES) + 1)]
             for phase, (start, stop) in zip(PHASES, itertools.pairwise(edges), strict=True):
                 run_phase(phase, range(start, stop, BATCH), service, [http, grpc], Path(directory))

@@ -58,7 +58,7 @@ def model_call(service="shop", **changes):
 @pytest.mark.parametrize("transport", ["grpc", "http"])
 def test_the_real_sdk_gets_normalized_spans_to_the_backend(backend, transport):
     backend.reply_with(Reply.unavailable())
-    with Service("--to", backend.grpc_url) as service:
+    with Service("--to", backend.grpc_url, installed=True) as service:
         if transport == "grpc":
             exporter = GrpcExporter(service.grpc, insecure=True, compression=grpc.Compression.Gzip, timeout=60)
         else:
@@ -155,7 +155,7 @@ def test_readiness_fails_first_and_then_requests_in_flight_finish(backend):
         release.wait(60)
         yield request_of(1).SerializeToString()
 
-    with Service("--to", backend.http_url, config=config) as service, ThreadPoolExecutor() as threads:
+    with Service("--to", backend.http_url, config=config, installed=True) as service, ThreadPoolExecutor() as threads:
         workers = service.workers()
         health = health_pb2_grpc.HealthStub(grpc.insecure_channel(service.grpc)).Watch(health_pb2.HealthCheckRequest())
         assert next(health).status == health_pb2.HealthCheckResponse.SERVING

@@ -25,6 +25,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.service.protocol import SERVICES
 from tests.support.backend import Backend, Reply
+from tests.support.forked import ForkedCommand
 
 __all__ = ["SPANFORM", "Backend", "Reply", "Service", "free_port", "is_alive", "request_of", "wait_until"]
 
@@ -71,14 +72,18 @@ def signal_of(request):
 
 
 class Service:
-    """`config` is the file's content as a dict. Addresses default to free ports, and workers to 1."""
+    """`config` is the file's content as a dict. Addresses default to free ports, and workers to 1.
 
-    def __init__(self, *flags, config=None, env=None):
+    The process is forked, unless `installed` asks for the installed command, from its first import to its exit.
+    """
+
+    def __init__(self, *flags, config=None, env=None, installed=False):
+        self._installed = installed
         self._directory = tempfile.TemporaryDirectory()
         self._files = Path(self._directory.name)
         self.config_file = self._files / "config.yaml"
         self.write_config(config or {})
-        self._command = [SPANFORM, "serve", "--config", str(self.config_file), *flags]
+        self._arguments = ["serve", "--config", str(self.config_file), *map(str, flags)]
         self._env = os.environ | (env or {})
         self._addresses = {name: "127.0.0.1:0" for name in ("grpc", "http", "admin") if f"--{name}" not in flags}
         self.start()
@@ -87,8 +92,12 @@ class Service:
         """Start, or start again on the same ports."""
         flags = [part for name, address in self._addresses.items() for part in (f"--{name}", address)]
         earlier = len(self.events("started"))
-        with open(self._files / "stdout", "ab") as stdout, open(self._files / "stderr", "ab") as stderr:
-            self.process = subprocess.Popen([*self._command, *flags], stdout=stdout, stderr=stderr, env=self._env)
+        arguments, streams = [*self._arguments, *flags], (self._files / "stdout", self._files / "stderr")
+        with open(streams[0], "ab") as stdout, open(streams[1], "ab") as stderr:
+            if self._installed:
+                self.process = subprocess.Popen([SPANFORM, *arguments], stdout=stdout, stderr=stderr, env=self._env)
+            else:
+                self.process = ForkedCommand(arguments, self._env, *streams)
         try:
             wait_until(lambda: len(self.events("started")) > earlier or self.process.poll() is not None)
             assert self.process.poll() is None, self.log
