@@ -29,6 +29,12 @@ def text_of(markup):
         "Edit pkg/__init__.py, or _private_",
         "src/*/tests/*.py and **/*.md, **/*.rst",
         r"\\server\share\_cache and \d+\.\d+ and \*stars\*",
+        "SELECT count(*), max(*) FROM t",
+        "(a)*(b)*(c), a[i]*(b+1)*[c] and (a)**(b)**(c)",
+        "int *a = (int*)b;",
+        "int *a = (int*) b;",
+        r"\(x^*\) and \(y^*\)",
+        "é*x*é",
         "keep  two  spaces\nand a line",
     ],
 )
@@ -42,6 +48,10 @@ def test_what_is_no_markdown_stays_as_it_was_written(source):
         *("+", "#", "---", "42.", "1)", ">", "2024. What a year", "007. Bond"),
         "- timeout = 30\n+ timeout = 60",
         "# helpers\nclass Cart:\n    def total(self): ...",
+        "# set up\nimport os",
+        "#!/bin/sh\n# list them\n\nls",
+        "---\nname: build\n---",
+        "* * * * * /bin/job",
         "Try this:\n\n    indented()",
         "  indented",
         ">>> 1 + 1",
@@ -71,6 +81,28 @@ def test_an_ordinary_answer_is_rendered():
         )
     )
     assert "style" not in answer
+
+
+def test_a_quoted_star_is_a_star():
+    assert text_of(markdown("Allow '*' or '*', not \"*\" or \"*\"")) == "Allow '*' or '*', not \"*\" or \"*\""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '"**a**"',
+        '**"a"**',
+        "***a***",
+        "**1) a**",
+        "**a (b)**: c",
+        "**`.env`**",
+        "“**a**”—b",
+        "**$5**",
+        "[**a**](https://a.b)",
+    ],
+)
+def test_emphasis_beside_punctuation_is_rendered(source):
+    assert "*" not in markdown(source)
 
 
 def test_a_remote_image_is_a_link_and_an_inline_one_is_shown():

@@ -26,7 +26,10 @@ _CELL_BORDER: Final = re.compile(r"(?<!\\)\|")
 _CODE: Final = re.compile(r"`[^`]*`")
 _TIGHT_QUOTE: Final = re.compile(r"[^>]*>\S")
 _STRESS: Final = ("em", "strong", "s")
-_PATH_MARKS: Final = ("/", "\\", "*", "=")
+# What stands before and after real emphasis, and at its start. Anywhere else the marks are code, a path or a formula.
+_BEFORE_STRESS: Final = re.compile(r"""[\s(\["'>]?|[^\0-\x7f]""")
+_AFTER_STRESS: Final = re.compile(r"""[\s)\]"'.,:;!?<-]?|[^\0-\x7f]""")
+_NO_START: Final = (".", "/", ",", ";", ")", "]", "}")
 
 
 def markdown(text: str) -> Markup | None:
@@ -59,16 +62,29 @@ def _misreads(tokens: Sequence[Token], index: int, lines: Sequence[str]) -> bool
     match token.type:
         case "code_block":  # its indentation would go
             return True
+        case "hr":  # YAML's `---`
+            return index == 0
+        case "heading_open" if token.markup == "#" and _is_crowded(token, lines):  # a comment in code
+            return True
         case "paragraph_open" | "heading_open":
             content = tokens[index + 1].content
             return not content or "\n " in content or "\n\t" in content or (token.level == 0 and line[0].isspace())
-        case "list_item_open":  # `42.`, `+ added line`, `2024. What a year`
-            return tokens[index + 1].nesting < 0 or token.markup == "+" or len(token.info) > 3 or token.info[:1] == "0"
+        case "list_item_open":  # `42.`, `* * * * * job`, `+ added line`, `2024. What a year`
+            is_bare = tokens[index + 1].type in ("list_item_close", "bullet_list_open")
+            return is_bare or token.markup == "+" or len(token.info) > 3 or token.info[:1] == "0"
         case "blockquote_open":  # `>>> 1 + 1`, `>= 5`
             return _TIGHT_QUOTE.match(line) is not None or tokens[index + 1].nesting < 0
         case "tr_open":
             return any(_CELL_BORDER.search(code) for code in _CODE.findall(line))
     return False
+
+
+def _is_crowded(heading: Token, lines: Sequence[str]) -> bool:
+    """Whether a line that is no heading stands right above or below it."""
+    start, end = heading.map or (0, 0)
+    return any(
+        line and not line.startswith("##") for line in (*lines[max(start - 1, 0) : start], *lines[end : end + 1])
+    )
 
 
 def _contents(tokens: Sequence[Token]) -> Iterator[str]:
@@ -102,15 +118,20 @@ def _restore_marks(tokens: list[Token]) -> None:
             start = opened.pop()
             before = tokens[start - 1].content[-1:] if start else ""
             after = tokens[index + 1].content[:1] if index + 1 < len(tokens) else ""
-            inside = tokens[start + 1].content[:1] if tokens[start + 1].type == "text" else ""
-            if "_" in token.markup or _binds(before) or _binds(after) or inside in (".", "/", ","):
+            inside = "".join("code" if each.tag == "code" else each.content for each in tokens[start:index])
+            if "_" in token.markup or not _is_stress(before, inside, after):
                 for mark in (tokens[start], token):
                     mark.type, mark.content = "text", mark.markup
 
 
-def _binds(neighbour: str) -> bool:
-    """Whether a mark beside this character is inside a word or a path. Chinese and Japanese have no spaces."""
-    return neighbour in _PATH_MARKS or (neighbour.isalnum() and unicodedata.east_asian_width(neighbour) != "W")
+def _is_stress(before: str, inside: str, after: str) -> bool:
+    if not (_BEFORE_STRESS.fullmatch(before) and _AFTER_STRESS.fullmatch(after)):
+        return False
+    # Chinese and Japanese have no spaces between words.
+    in_word = any(each.isalnum() and unicodedata.east_asian_width(each) != "W" for each in before + after)
+    is_quoted = before in ("'", '"') and inside.startswith(before)  # `'*' or '*'`
+    is_whole = inside.count("(") <= inside.count(")") and not inside.endswith(("^", "\\", "/"))
+    return is_whole and not (in_word or is_quoted or inside.startswith(_NO_START))
 
 
 class _Renderer(RendererHTML):
@@ -118,8 +139,8 @@ class _Renderer(RendererHTML):
         return str(escape(tokens[index].markup))  # with its backslash
 
     def list_item_open(self, tokens: Sequence[Token], index: int, *_: Any) -> str:
-        number = tokens[index].info
-        return f'<li value="{number}">' if number else "<li>"
+        number, style = tokens[index].info, ' class="bracket"' * (tokens[index].markup == ")")
+        return f'<li value="{number}"{style}>' if number else "<li>"
 
     def hardbreak(self, *_: Any) -> str:
         return "\n"
