@@ -105,12 +105,12 @@ function chart(groups, byCost) {
   const seconds = entries.map((entry) => entry.second).sort((a, b) => a - b);
   const length = seconds.at(-1) - seconds[0];
   const step = STEPS.find((each) => length / each < MOST_BARS) ?? Math.ceil(length / MOST_BARS / DAY) * DAY;
-  const zone = new Date(seconds[0] * 1000).getTimezoneOffset() * MINUTE; // days begin at the reader's midnight
-  const slotOf = (second) => Math.floor((second - zone) / step);
+  const monday = 4 * DAY + new Date(seconds[0] * 1000).getTimezoneOffset() * MINUTE; // at the reader's midnight
+  const slotOf = (second) => Math.floor((second - monday) / step);
   const first = slotOf(seconds[0]);
   const slots = Math.max(slotOf(seconds.at(-1)) - first + 1, 12);
   const style = step >= DAY ? { dateStyle: "medium" } : { dateStyle: "medium", timeStyle: step < MINUTE ? "medium" : "short" };
-  const when = (slot) => new Date(((first + slot) * step + zone) * 1000).toLocaleString(undefined, style);
+  const when = (slot) => new Date(((first + slot) * step + monday) * 1000).toLocaleString(undefined, style);
 
   const bySlot = Map.groupBy(entries, (entry) => slotOf(entry.second) - first);
   const peak = Math.max(...[...bySlot.values()].map((own) => measure(addUp(own))));
