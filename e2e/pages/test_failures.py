@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
-from e2e.pages.scenes import heading, place
-from tests.support.view import span
+from e2e.pages.scenes import OTHER, heading, listed, place
+from tests.support.content import traces_of
+from tests.support.view import chat, say, span
 
 
 def test_an_exception_s_message_is_in_the_list_the_tree_and_beside_the_call(new_page, awkward):
@@ -23,6 +24,15 @@ def test_a_trace_opens_on_its_failure_or_else_on_its_final_answer(new_page, awkw
     expect(page.locator(".assistant .text")).to_have_text("FINAL ANSWER")
     page.goto(awkward[1] + place(6))
     expect(page.get_by_role("heading", name="Output")).to_be_in_viewport()
+
+
+def test_the_answer_is_scrolled_to_even_if_the_list_is_renewed_while_it_loads(new_page, service):
+    service.export(traces_of(span(1, chat([say("user", "Line\n" * 200)], say("assistant", "Short"))), OTHER))
+    page = new_page(f"http://{service.admin}/{place(2, 1)}")
+    expect(heading(page)).to_have_text("quiz")
+    page.route(f"**/{place(1, 1)[1:]}", lambda never_answered: None, times=1)
+    listed(page).get_by_text("span 1").click()
+    expect(page.get_by_text("Short", exact=True)).to_be_in_viewport()
 
 
 def test_a_link_and_a_key_lead_to_the_next_error_even_in_a_folded_branch(new_page, saved):

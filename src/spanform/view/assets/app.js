@@ -15,6 +15,7 @@ const phone = matchMedia("(width < 720px)");
 const loaded = { trace: null, span: null, findings: null };
 const selected = { trace: null, span: null };
 let latestRoute = 0;
+let opening = null; // the span that a trace was opened on, until it has been scrolled to its answer
 let dimension = "model";
 let pointerOnList = false;
 
@@ -72,8 +73,10 @@ async function showTrace(traceId, address, load) {
     tree.pane.querySelector(".outline").classList.toggle("is-gone", isGone);
     loaded.trace = version;
   }
-  const isOpening = !address;
-  address ??= tree.pane.querySelector(".outline").dataset.first;
+  if (!address) {
+    address = tree.pane.querySelector(".outline").dataset.first;
+    opening = `${traceId}/${address}`;
+  }
   const subject = `${traceId}/${address}`;
   setAddress(`#${subject}`);
   if (subject !== selected.span) tree.select(address);
@@ -82,7 +85,8 @@ async function showTrace(traceId, address, load) {
     const fragment = await load(`traces/${subject}`);
     if (!(fragment instanceof Refusal)) span.show(subject, fragment);
     else if (span.subject !== subject) span.show("no-span", fromTemplate("no-span"));
-    if (isOpening) span.revealAnswer();
+    if (opening === subject) span.revealAnswer();
+    opening = null;
     loaded.span = `${version} ${address}`;
   }
 }
