@@ -166,6 +166,7 @@ IN_HOUSE = {
         "x.tok.resp": "3",
         "x.max_output_tokens": 500,
     },
+    "a model under any name": {"k.which": "gpt-4o", "k.q": "Hi", "k.a": "Hello", "k.tok_in": 12, "k.tok_out": 3},
     "some standard keys": CHAT | MODEL | {"my.q": "Hi", "my.a": "Hello", "my.tok.in": 12, "my.tok.out": 3},
     "keys that need quoting": {
         "${x}: #engine": "gpt-4o",
@@ -198,9 +199,16 @@ class TestUnrecognized:
         config = configured(path, findings_in(path)[0]["config"])
         assert counts(findings_in(path, "-c", config)) == {"content_off": 1}
 
+    def test_a_conversation_is_enough_whatever_its_keys_are_called(self, save):
+        chat = IN_HOUSE["messages under any name"]
+        [finding] = findings_in(save(Sent({key: chat[key] for key in ("x.one", "x.two")})))
+        assert finding["config"].endswith("input: x.one\n    output: x.two")
+
     @pytest.mark.parametrize(
         "attributes",
         [
+            {"ticket.messages": json.dumps([{"role": "user", "content": "Hi"}]), "ticket.response": "queued"},
+            {"customer.name": "Claude", "order.result": "sent"},
             {"car.model": "Corolla", "search.query": "red", "search.result": "3 cars"},
             {"auth.token": "abc", "auth.prompt": "consent", "auth.response": "code"},
             {"http.request.body": json.dumps([{"role": "user", "content": "Hi"}]), "app.model": "gpt-4o"},
@@ -262,8 +270,8 @@ def agent_run(*steps):
     return spans
 
 
-def tool_span(result, parent=99):
-    values = {"gen_ai.tool.call.arguments": '{"path": "a"}', "gen_ai.tool.call.result": result}
+def tool_span(result, parent=99, arguments='{"path": "a"}'):
+    values = {"gen_ai.tool.call.arguments": arguments, "gen_ai.tool.call.result": result}
     return Sent({"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": "read"} | values, parent=parent)
 
 
@@ -291,6 +299,10 @@ class TestLoops:
         assert counts(findings_in(save(*[tool_span("no") for _ in range(3)]))) == {"tool_loop": 1}
         assert findings_in(save(*[tool_span("no", parent) for parent in (91, 92, 93)])) == []
 
+    @pytest.mark.parametrize("mask", ["__REDACTED__", "{}"])
+    def test_hidden_arguments_are_not_the_same_arguments(self, save, mask):
+        assert findings_in(save(*[tool_span(mask, arguments=mask) for _ in range(3)])) == []
+
 
 MANUAL = "Boats under sail have the right of way. " * 500  # 20,000 characters
 
@@ -311,6 +323,16 @@ class TestCache:
         assert (finding["code"], finding["count"]) == ("cache_unused", 3)
         saved = 3 * 5000 * (2.5 - 1.25) / 1e6
         assert 0.9 * saved < finding["cost"] <= saved
+
+    def test_a_busy_service_whose_calls_always_overlap(self, save):
+        assert counts(findings_in(save(*long_calls(pause=1)))) == {"cache_unused": 2}
+
+    def test_the_prefix_may_be_the_tools(self, save):
+        calls = long_calls(system=lambda number: "")
+        tools = [{"type": "function", "name": "sail", "parameters": {"type": "object", "description": MANUAL}}]
+        for call in calls:
+            call.attributes["gen_ai.tool.definitions"] = json.dumps(tools)
+        assert counts(findings_in(save(*calls))) == {"cache_unused": 3}
 
     @pytest.mark.parametrize(
         "calls",

@@ -54,6 +54,7 @@ class _Doubt(NamedTuple):
 
 class _Prefix(NamedTuple):
     last: Symptom
+    first_end: int  # from then on it could have been in the cache
     misses: int
 
 
@@ -129,17 +130,17 @@ class Doctor:
 
     def _judge_prefix(self, tenant: bytes, symptom: Symptom) -> None:
         key = hash((tenant, symptom.topic, symptom.digests[0]))
-        last, misses = self._prefixes.get(key) or (None, 0)
+        last, first_end, misses = self._prefixes.get(key) or (None, symptom.end, 0)
         pause = max(symptom.start - last.end, last.start - symptom.end) if last else math.inf
         if not symptom.size or pause > _CACHE_LIFETIME:
-            misses = 0
-        elif last and pause >= 0:  # calls that overlap cannot read what the other writes
+            first_end, misses = symptom.end, 0
+        elif last and (pause >= 0 or symptom.start >= first_end):  # calls sent at once cannot read what one writes
             misses += 1
             if misses >= _LEAST_MISSES:
                 growth = shared_growth(symptom.digests, last.digests)
                 self._add(symptom._replace(size=int(symptom.size * growth), cost=(symptom.cost or 0.0) * growth))
         self._prefixes.make_room(1)
-        self._prefixes.newer[key] = _Prefix(symptom, misses)
+        self._prefixes.newer[key] = _Prefix(symptom, min(first_end, symptom.end), misses)
 
     def _note_twin(self, call: CallSummary, group: CallGroup) -> None:
         """A gateway's span is another program's, and two spans under one scope are that library's habit."""

@@ -4,6 +4,7 @@ from typing import Final
 from zlib import crc32
 
 from spanform.doctor.symptoms import Symptom, Topic, symptom_of, topic_of
+from spanform.emitters.switches import MASKS
 from spanform.genai_span import GenAiSpan
 from spanform.jsontext import Json, dumps
 from spanform.ledger.entries import Entry
@@ -15,7 +16,7 @@ LEAST_REPEATS: Final = 3
 def repeated_call(reading: GenAiSpan, entry: Entry) -> Symptom | None:
     """A model call's history shows the run so far. Without one, a digest lets the doctor count."""
     answer, asked = reading.messages("output")[0], reading.messages("input")
-    calls = [part for part in answer.parts if isinstance(part, ToolCall) and part.input is not None]
+    calls = [part for part in answer.parts if isinstance(part, ToolCall) and not _is_hidden(part.input)]
     if not calls:
         return None
     cost = entry.cost if entry.verdict == "counted" else None
@@ -31,10 +32,15 @@ def repeated_call(reading: GenAiSpan, entry: Entry) -> Symptom | None:
 
 def tool_run(reading: GenAiSpan) -> Symptom | None:
     """A tool's span repeats another if the result is the same too."""
-    if reading.input is None or reading.facts.tool_name is None:
+    tool = reading.facts.tool_name
+    arguments, result = (side and side.decoded for side in (reading.input, reading.output))
+    if tool is None or _is_hidden(arguments) or not (arguments or result):  # some write `{}` for what they hide
         return None
-    values = [reading.facts.tool_name, reading.input.value, reading.output and reading.output.value]
-    return symptom_of(_topic(reading, reading.facts.tool_name), reading.span, 1, None, (_digest(reading, values),))
+    return symptom_of(_topic(reading, tool), reading.span, 1, None, (_digest(reading, [tool, arguments, result]),))
+
+
+def _is_hidden(arguments: Json) -> bool:
+    return arguments is None or (isinstance(arguments, str) and arguments in MASKS)
 
 
 def _run_so_far(asked: list[Message]) -> tuple[list[list[ToolCall]], dict[str | None, Json]]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Final
 
 import yaml
@@ -30,18 +29,16 @@ _LAST_WORDS: Final = {
     **dict.fromkeys(("engine", "deployment", "llm"), "model"),
 }
 _FIELDS: Final = ("input", "output", "model", "provider", "input_tokens", "output_tokens", *list(_COUNTS)[:3])
-_TELLING_WORDS: Final = frozenset(
-    {"llm", "prompt", "completion", "messages", "model", "engine", "deployment", *_TOKENS}
-)
 _LANGUAGE_MODEL: Final = re.compile(
     r"(?i)\b(gpt-|o[134]-|claude|gemini-|gemma|llama|mi[sx]tral|deepseek|qwen|grok-|command-[ar]|phi-\d|text-embedding)"
 )
+_MODEL_ID: Final = re.compile(_LANGUAGE_MODEL.pattern + r"[a-z.-]{0,20}\d[\w.:-]{0,40}")
 _CHAT: Final = re.compile(r'"role"\s*:\s*"(system|user|assistant)"')
 
 
 def may_be_a_call(keys: list[str]) -> bool:
-    """Cheap enough for every span. Only those that pass need to be read."""
-    return any(_is_telling(key) for key in keys if len(key) <= MAX_NAME)
+    """A call takes two keys of the application's own. Only spans that have them need to be read."""
+    return sum(not is_general(key) for key in keys) >= 2
 
 
 def is_a_call(attributes: JsonObject, fields: dict[str, str]) -> bool:
@@ -52,7 +49,9 @@ def is_a_call(attributes: JsonObject, fields: dict[str, str]) -> bool:
     if "input" not in fields or "output" not in fields:
         return has_counts and "model" in fields
     words = {*words_of(fields["input"]), *words_of(fields["output"])}
-    return has_counts or "llm" in words or {"prompt", "completion"} <= words or _is_chat(attributes[fields["input"]])
+    is_exchange = all(_is_chat(attributes[fields[side]]) for side in ("input", "output"))
+    is_asked = "model" in fields and _is_chat(attributes[fields["input"]])
+    return has_counts or is_exchange or is_asked or "llm" in words or {"prompt", "completion"} <= words
 
 
 def suggest_fields(attributes: JsonObject) -> dict[str, str]:
@@ -96,6 +95,8 @@ def _field_of(key: str, value: Json) -> str | None:
     if _is_chat(value) and meaning != "output":  # whatever it is called. An answer alone has no question in it
         messages = normalize(decode(value), None, None).messages
         return "input" if any(message.role != "assistant" for message in messages) else "output"
+    if meaning is None and isinstance(value, str) and _MODEL_ID.fullmatch(value):
+        return "model"
     is_name = meaning in ("model", "provider")
     return meaning if meaning in ("input", "output") or (is_name and isinstance(value, str)) else None
 
@@ -104,8 +105,3 @@ def _is_chat(value: Json) -> bool:
     if isinstance(value, str):
         return value[:1] in "[{" and _CHAT.search(value) is not None and decode(value) is not value
     return isinstance(value, list) and all(isinstance(item, dict) and "role" in item for item in value)
-
-
-@lru_cache(4096)
-def _is_telling(key: str) -> bool:
-    return not is_general(key) and not _TELLING_WORDS.isdisjoint(words_of(key))

@@ -65,6 +65,9 @@ _LIBRARIES: Final = (
         may_hide_cache=True,
     ),
     Switches(("agent_framework",), "Set ENABLE_SENSITIVE_DATA=true."),
+    Switches(
+        ("Experimental.Microsoft.Extensions.AI",), "Set EnableSensitiveData = true in the client's UseOpenTelemetry."
+    ),
     Switches(("gcp.vertex.agent",), f"Set {_CAPTURE}=true and ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true."),
     Switches(
         ("openlit.",),

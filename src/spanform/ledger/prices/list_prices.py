@@ -30,6 +30,7 @@ _HOSTS: Final = ("cerebras", "cloudflare", "databricks", "fireworks")  # known b
 # A model on one's own hardware does not cost what its maker charges.
 _SELF_HOSTED: Final = frozenset(
     {SELF_HOSTED, "ollama", "ollama_chat", "vllm", "hosted_vllm", "lm_studio", "lmstudio", "llama.cpp", "llamafile"}
+    | {"tgi", "sglang", "localai"}
 )
 _LOCAL_BUILD: Final = re.compile(r":(latest|[\d.x]+[bm])\b|\b(gguf|awq|gptq|mlx|q\d_\w+)\b")  # `deepseek-r1:7b`
 # The data matches many names by how they begin, which would give these the price of the model that they came from.
