@@ -166,6 +166,16 @@ IN_HOUSE = {
         "x.tok.resp": "3",
         "x.max_output_tokens": 500,
     },
+    "whole bodies": {
+        "x.one": json.dumps({"model": "gpt-4o", "messages": [{"role": "user", "content": "Hi"}]}),
+        "x.two": json.dumps(
+            {
+                "choices": [{"message": {"role": "assistant", "content": "Hello"}}],
+                "usage": {"prompt_tokens": 12, "completion_tokens": 3},
+                "model": "gpt-4o",
+            }
+        ),
+    },
     "a model under any name": {"k.which": "gpt-4o", "k.q": "Hi", "k.a": "Hello", "k.tok_in": 12, "k.tok_out": 3},
     "some standard keys": CHAT | MODEL | {"my.q": "Hi", "my.a": "Hello", "my.tok.in": 12, "my.tok.out": 3},
     "keys that need quoting": {
@@ -218,8 +228,9 @@ class TestUnrecognized:
     def test_other_spans_are_left_alone(self, save, attributes):
         assert findings_in(save(Sent(attributes))) == []
 
-    def test_a_span_around_a_traced_call_is_left_alone(self, save):
-        assert findings_in(save(Sent(IN_HOUSE["plain"]), Sent(HEALTHY, parent=1))) == []
+    @pytest.mark.parametrize("apart", [False, True])
+    def test_a_span_around_a_traced_call_is_left_alone(self, save, apart):
+        assert findings_in(save(Sent(HEALTHY, parent=2), Sent(IN_HOUSE["plain"]), apart=apart)) == []
 
     def test_explain_says_why_a_span_was_not_normalized(self, save):
         deep = CHAT | {"gen_ai.input.messages": "[" * 5000 + "]" * 5000}

@@ -75,7 +75,7 @@ class Doctor:
         self, tenant: bytes, symptoms: list[Symptom], entries: Sequence[Entry], groups: Sequence[CallGroup | None]
     ) -> None:
         """One acknowledged request, with what the ledger has settled. A span that has come before shows nothing."""
-        fresh: dict[bytes, tuple[Entry, CallGroup | None]] = {}
+        fresh: dict[tuple[bytes, bytes], tuple[Entry, CallGroup | None]] = {}
         for entry, group in zip(entries, groups, strict=True):
             if entry.adds:
                 call = entry.call
@@ -83,11 +83,15 @@ class Doctor:
                     group = self._stored_group(tenant, entry, group)
                 if group is not None and len(group.calls) > 1:
                     self._note_twin(call, group)
-                fresh[call.trace_id + call.span_id] = entry, group
+                if call.is_model_call and call.parent_id:
+                    # A span around a call that is traced properly only describes that call, whatever its keys.
+                    self._times_seen(tenant, (call.trace_id, call.parent_id))
+                fresh[call.trace_id, call.span_id] = entry, group
         for symptom in sorted(symptoms, key=lambda symptom: symptom.end):
-            if found := fresh.get(symptom.trace_id + symptom.span_id):
+            ids = symptom.trace_id, symptom.span_id
+            if found := fresh.get(ids):
                 self._judge(tenant, symptom, *found)
-            elif symptom.topic.code == "span_unrecognized" and self._times_seen(tenant, symptom[1:4]) == 1:
+            elif symptom.topic.code == "span_unrecognized" and self._times_seen(tenant, ids) == 1:
                 self._add(symptom)
         self._settle_doubts(self._clock())
 

@@ -62,10 +62,8 @@ def _unrecognized(request: NormalizedRequest) -> Iterator[Symptom]:
     if not suspects:
         return
     known = {span.selected.position for span in request.spans} | {each.position for each, _ in request.failures}
-    # A span around a call that is traced properly only describes that call.
-    wrappers = {call.trace_id + call.parent_id for span in request.spans if (call := span.entry.call).is_model_call}
     for selected in suspects:
-        if selected.position in known or selected.key in wrappers or names.SOURCE in selected.attribute_keys:
+        if selected.position in known or names.SOURCE in selected.attribute_keys:
             continue
         with suppress(Exception):
             span = wire.read(selected)

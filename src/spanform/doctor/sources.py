@@ -6,11 +6,10 @@ from typing import Final
 
 import yaml
 
-from spanform.dialects.core.normalize import normalize
 from spanform.doctor.symptoms import MAX_NAME
 from spanform.emitters.by_shape.names import is_general, name_of, words_of
 from spanform.emitters.core.counts import count
-from spanform.jsontext import Json, JsonObject, decode
+from spanform.jsontext import Json, JsonObject, decode, to_text
 
 _TOKENS: Final = frozenset({"tokens", "token", "tok", "toks", "usage"})
 _NO_COUNT: Final = frozenset({"max", "limit", "budget", "per", "cost", "price", "ms", "time", "remaining", "estimated"})
@@ -34,6 +33,7 @@ _LANGUAGE_MODEL: Final = re.compile(
 )
 _MODEL_ID: Final = re.compile(_LANGUAGE_MODEL.pattern + r"[a-z.-]{0,20}\d[\w.:-]{0,40}")
 _CHAT: Final = re.compile(r'"role"\s*:\s*"(system|user|assistant)"')
+_QUESTION: Final = re.compile(r'"role"\s*:\s*"(system|user)"')
 
 
 def may_be_a_call(keys: list[str]) -> bool:
@@ -93,8 +93,7 @@ def _field_of(key: str, value: Json) -> str | None:
         return None
     meaning = name.meaning.removeprefix("request_") if name else _LAST_WORDS.get(words[-1])
     if _is_chat(value) and meaning != "output":  # whatever it is called. An answer alone has no question in it
-        messages = normalize(decode(value), None, None).messages
-        return "input" if any(message.role != "assistant" for message in messages) else "output"
+        return "input" if _QUESTION.search(to_text(value)) else "output"
     if meaning is None and isinstance(value, str) and _MODEL_ID.fullmatch(value):
         return "model"
     is_name = meaning in ("model", "provider")
