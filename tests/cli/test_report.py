@@ -203,7 +203,8 @@ def test_a_mistyped_attribute_is_pointed_out():
     ("content", "message"),
     [("a,b\n1,2\n", "a CSV table"), ('{"resourceLogs":[{"scopeLogs":[{"logRecords":[{}]}]}]}', "only log records")],
 )
-def test_input_without_spans_is_an_error(tmp_path, content, message):
+@pytest.mark.parametrize("command", [["report"], ["normalize", "--format", "io"]])
+def test_input_without_spans_is_an_error(tmp_path, content, message, command):
     (tmp_path / "f").write_text(content)
-    result = run("report", tmp_path / "f")
+    result = run(*command, tmp_path / "f")
     assert (result.exit_code, len(result.stderr.splitlines()), message in result.stderr) == (1, 1, True)

@@ -48,6 +48,7 @@ def price(usage: Usage | None, config: AnyPath | None = None, *, at: datetime | 
 
 def _calls(files: list[Path], settings: "CoreSettings", policy: "Policy") -> Iterator[ModelCall]:
     from spanform.calls.files import FileCalls
+    from spanform.files.requests import NO_SPANS
 
     problems: list[str] = []
 
@@ -58,7 +59,7 @@ def _calls(files: list[Path], settings: "CoreSettings", policy: "Policy") -> Ite
     calls = FileCalls(files, settings, policy, warn, with_conversations=True)
     yield from calls
     if not calls.spans:
-        raise ValueError(problems[0] if problems else "no spans found: the input has only log records or metrics")
+        raise ValueError(problems[0] if problems else NO_SPANS)
 
 
 def _load(config: AnyPath | None) -> "tuple[CoreSettings, Policy]":

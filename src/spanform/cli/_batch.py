@@ -12,7 +12,7 @@ from spanform.calls.log_store import LogStore
 from spanform.cli._settings import report_unused_rules
 from spanform.cli._streams import progress_bar
 from spanform.files.folders import file_size, list_files
-from spanform.files.requests import BadLine, FileRequest, read_requests, split
+from spanform.files.requests import NO_SPANS, BadLine, FileRequest, read_requests, split
 from spanform.gists import GistMemory
 from spanform.ledger.ledger import Judge, Ledger, Replay
 from spanform.otlp.signals import Signal
@@ -50,7 +50,13 @@ class FileRun:
     """
 
     def __init__(
-        self, paths: list[Path], settings: CoreSettings, *, progress: bool = True, ledger: Ledger | None = None
+        self,
+        paths: list[Path],
+        settings: CoreSettings,
+        *,
+        progress: bool = True,
+        ledger: Ledger | None = None,
+        needs_spans: bool = True,
     ) -> None:
         self.bad_lines = 0
         self._paths = [file for path in paths for file in list_files(path)]
@@ -59,17 +65,23 @@ class FileRun:
         self._used_rules: set[str | None] = set()
         self._gists = GistMemory()
         self._show_progress = progress
+        self._needs_spans = needs_spans
 
     def __iter__(self) -> Iterator[Result]:
         """In a file the fuller twin can keep the tokens, even if a later request has it."""
         together: list[_Pending] = []
+        has_spans = False
         for pending in self._read():
+            has_spans |= pending.signal == "traces"
             together.append(pending)
             if len(together) == _MAX_TOGETHER or not _awaits_twin(together):
                 yield from self._enter(together)
                 together = []
         yield from self._enter(together)
         report_unused_rules(self._settings.prices, self._used_rules)
+        if self._needs_spans and not (has_spans or self.bad_lines):
+            self.bad_lines += 1
+            print(f"spanform: {NO_SPANS}", file=sys.stderr)
 
     def _enter(self, requests: list[_Pending]) -> Iterator[Result]:
         ledger: Judge = self._ledger

@@ -11,6 +11,7 @@ from spanform.calls.model_call import ModelCall
 from spanform.calls.processes import collect_garbage_rarely
 from spanform.cli._settings import report_unused_rules
 from spanform.cli._streams import progress_bar, readable_files
+from spanform.files.requests import NO_SPANS
 from spanform.policy import Policy
 from spanform.service.workers.cpus import usable_cpus
 from spanform.settings import CoreSettings
@@ -38,7 +39,7 @@ class CallRun:
             yield call
         report_unused_rules(self._calls.settings.prices, used_rules)
         if not (self._calls.spans or self.problems):
-            self._report("spanform: no spans found: the input has only log records or metrics")
+            self._report(f"spanform: {NO_SPANS}")
 
     def _report(self, problem: str) -> None:
         self.problems += 1

@@ -43,7 +43,7 @@ def write_data_set(files: list[Path], format: str, settings: CoreSettings, polic
 
 def write_requests(files: list[Path], format: str, settings: CoreSettings, policy: Policy, output: BinaryIO) -> int:
     """The same for the formats that follow their input request by request."""
-    run = FileRun(files, settings, progress=not output.isatty())
+    run = FileRun(files, settings, progress=not output.isatty(), needs_spans=format != "otlp")
     for result in run:
         output.writelines(line + b"\n" for line in _lines(result, format, settings, policy))
         output.flush()

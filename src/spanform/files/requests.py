@@ -25,6 +25,7 @@ _JSON_FORMS: Final = {
     "the Python SDK's console output": python_console,
 }
 _LOG_KEYS: Final = ('"resourceLogs"', '"resource_logs"', '"severity_number"')
+NO_SPANS: Final = "no spans found: the input has only log records or metrics"
 _EMPTY_FILE: Final = "it is empty"
 _EMPTY_REQUEST: Final = "its requests are empty"
 _MAX_BAD_IN_A_ROW: Final = 20
