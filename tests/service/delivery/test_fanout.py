@@ -50,6 +50,8 @@ def test_a_permanent_error_is_a_partial_success_if_another_exporter_accepted(pri
         assert (dropped(service), service.metric("spanform_spans_received_total")) == (3, 3)
         assert service.metric("spanform_spans_refused_total", reason="invalid") == 4
         assert service.metric("spanform_spans_refused_total", reason="unavailable") == 5
+        secondary.respond = lambda _: Reply(status=401)
+        assert service.post(request_of(6)).status == 503
 
 
 def test_an_optional_exporter_never_stalls_or_duplicates_the_primary(primary, secondary):

@@ -31,16 +31,15 @@ RETRYABLE = {
         Reply.sign_in_page(),
     ],
 }
-# The backend's answer as a gRPC code and as an HTTP status, then ours.
-PERMANENT = [
-    (StatusCode.INVALID_ARGUMENT, 400, StatusCode.INVALID_ARGUMENT, 400),
-    (StatusCode.UNAUTHENTICATED, 401, StatusCode.UNAUTHENTICATED, 401),
-    (StatusCode.PERMISSION_DENIED, 403, StatusCode.PERMISSION_DENIED, 403),
-    (StatusCode.UNIMPLEMENTED, 404, StatusCode.UNIMPLEMENTED, 404),
-    (StatusCode.RESOURCE_EXHAUSTED, 413, StatusCode.RESOURCE_EXHAUSTED, 413),
-    (StatusCode.INTERNAL, 500, StatusCode.INTERNAL, 500),
-    (StatusCode.UNKNOWN, 408, StatusCode.INTERNAL, 500),
-    (StatusCode.FAILED_PRECONDITION, 302, StatusCode.INTERNAL, 500),
+# As a gRPC code and as an HTTP status.
+OF_THE_DATA = [(StatusCode.INVALID_ARGUMENT, 400), (StatusCode.RESOURCE_EXHAUSTED, 413)]
+REPAIRABLE = [
+    (StatusCode.UNAUTHENTICATED, 401),
+    (StatusCode.PERMISSION_DENIED, 403),
+    (StatusCode.UNIMPLEMENTED, 404),
+    (StatusCode.INTERNAL, 500),
+    (StatusCode.UNKNOWN, 408),
+    (StatusCode.FAILED_PRECONDITION, 302),
 ]
 
 
@@ -77,14 +76,26 @@ def test_retryable_answers_are_retried(service, backend, transport):
     assert (len(backend.attempts), len(backend.spans())) == (len(RETRYABLE[transport]) + 1, 2)
 
 
-@pytest.mark.parametrize(("code", "status", "our_code", "our_status"), PERMANENT)
-def test_permanent_answers_are_passed_upstream(service, backend, code, status, our_code, our_status):
-    details = b"message larger than max" if status == 413 else b""
-    backend.respond = lambda _: Reply(code, status, body=details, headers={"Location": "/elsewhere/v1/traces"})
+@pytest.mark.parametrize(("code", "status"), REPAIRABLE)
+def test_the_sender_keeps_what_is_turned_down_for_a_fault_that_can_be_repaired(service, backend, code, status):
+    backend.reply_with(*[Reply(code, status, headers={"Location": "/elsewhere/v1/traces"})] * 2)
     with pytest.raises(grpc.RpcError) as raised:
         service.export(request_of(1))
     reply = service.post(request_of(1))
-    assert (raised.value.code(), reply.status) == (our_code, our_status)
+    assert (raised.value.code(), reply.status, reply.headers["Retry-After"]) == (StatusCode.UNAVAILABLE, 503, "1")
+    assert code.name in raised.value.details() or f"HTTP {status}" in raised.value.details()
+    assert len(backend.attempts) == 2
+    assert (service.post(request_of(1)).status, len(backend.spans())) == (200, 1)
+
+
+@pytest.mark.parametrize(("code", "status"), OF_THE_DATA)
+def test_a_fault_of_the_data_is_passed_upstream(service, backend, code, status):
+    details = b"message larger than max" if status == 413 else b""
+    backend.respond = lambda _: Reply(code, status, body=details)
+    with pytest.raises(grpc.RpcError) as raised:
+        service.export(request_of(1))
+    reply = service.post(request_of(1))
+    assert (raised.value.code(), reply.status) == (code, status)
     assert not raised.value.trailing_metadata()
     assert "Retry-After" not in reply.headers
     assert len(backend.attempts) == 2

@@ -136,7 +136,8 @@ def test_only_listed_headers_are_passed_on(transport):
             seen = [[r.headers.get(name) for name in ("x-tenant", "x-api-key", "x-other")] for r in backend.accepted]
             assert seen == [["red", "our-key", None], ["blue", "our-key", None], ["default", "our-key", None]]
 
-            backend.reply_with(Reply(grpc.StatusCode.UNAUTHENTICATED, 401, body=b"bad key our-key"))
-            reply = service.post(request_of(1))
+            backend.respond = lambda _: Reply(grpc.StatusCode.UNAUTHENTICATED, 401, body=b"bad key our-key")
+            assert service.post(request_of(1)).status == 503  # only our own key can be at fault
+            reply = service.post(request_of(1), headers={"X-Tenant": "green"})
             assert reply.status == 401
             assert "our-key" not in service.log + service.output + reply.body.decode()

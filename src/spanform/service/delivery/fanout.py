@@ -69,7 +69,7 @@ async def _conclude(receipts: list[_Receipt], optional: list[Shipment], deadline
         receipts += [_Receipt(*shipment, result) for shipment, result in zip(optional, results, strict=True)]
         optional = []
         if not any(receipt.was_accepted for receipt in receipts):
-            _refuse(receipts[0])
+            _refuse([receipt for receipt in receipts if receipt.route.required])
     for route, batch in optional:
         await route.hand_over(batch)
     for route, batch, rejections in receipts:
@@ -77,9 +77,15 @@ async def _conclude(receipts: list[_Receipt], optional: list[Shipment], deadline
     return max(summaries, default=None)
 
 
-def _refuse(receipt: _Receipt) -> None:
+def _refuse(receipts: list[_Receipt]) -> None:
     """Raises Failure, except where an SDK could only print errors: many LLM backends take nothing but traces."""
-    _, reason, message = receipt.summary
-    assert reason != "partial_success" and reason != "shutdown"
-    if reason != "unsupported" or receipt.batch.signal == "traces":
-        raise Failure(reason, message)
+    failures = []
+    for receipt in receipts:
+        _, reason, message = receipt.summary
+        assert reason != "partial_success" and reason != "shutdown"
+        if reason != "unsupported" or receipt.batch.signal == "traces":
+            failures.append(Failure(reason, message))
+            if not receipt.route.refusals.is_final(failures[-1], receipt.batch):
+                raise Failure("unavailable", message)
+    if failures:
+        raise failures[0]

@@ -15,6 +15,7 @@ from spanform.service.delivery.deadline import Deadline
 from spanform.service.delivery.queue.courier import Courier
 from spanform.service.delivery.queue.directory import queue_path
 from spanform.service.delivery.queue.disk_queue import DiskQueue
+from spanform.service.delivery.refusals import Refusals
 from spanform.service.delivery.sender import Run, Sender
 from spanform.service.encoding import PROTOBUF
 from spanform.service.exporters.base import Batch, Exporter, Rejection
@@ -48,6 +49,7 @@ class Route:
         self._courier = Courier(self.queue, self._sender, config.retry_on_failure, self.signals) if self.queue else None
         self.encoding = PROTOBUF if self.queue else self.exporter.encoding  # what is on disk outlives a setting
         self.count_drops = self._sender.count_drops
+        self.refusals = Refusals()
         self._config = config
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._backlog = Budget(_BACKGROUND_BYTES)
