@@ -47,8 +47,7 @@ def test_every_way_of_batching_gives_the_same_totals(path):
         again = run(requests, logs)
         assert again == (pytest.approx(counted), pytest.approx(sent_on))
     if path in CAPTURES:
-        scenario = json.loads(path.with_suffix(".meta.json").read_text())["scenario"]
-        assert counted["calls"] == len(json.loads((CORPUS / "scenarios" / f"{scenario}.json").read_text())["steps"])
+        assert counted["calls"] == len(json.loads(path.with_suffix(".meta.json").read_text())["calls"])
 
 
 def test_an_application_that_is_traced_twice_spends_what_it_spends_once():

@@ -45,12 +45,12 @@ def write_requests(files: list[Path], format: str, settings: CoreSettings, polic
     """The same for the formats that follow their input request by request."""
     run = FileRun(files, settings, progress=not output.isatty(), needs_spans=format != "otlp")
     for result in run:
-        output.writelines(line + b"\n" for line in _lines(result, format, settings, policy))
+        output.writelines(line + b"\n" for line in lines(result, format, settings, policy))
         output.flush()
     return run.bad_lines
 
 
-def _lines(result: Result, format: str, settings: CoreSettings, policy: Policy) -> Iterator[bytes]:
+def lines(result: Result, format: str, settings: CoreSettings, policy: Policy) -> Iterator[bytes]:
     if format != "otlp":
         for reading, entry in allowed_readings(result.spans, policy) if result.spans else ():
             yield jsontext.dumps(_RECORDS[format](reading, entry))
