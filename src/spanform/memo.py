@@ -29,6 +29,11 @@ def is_remembering() -> bool:
     return _TENANT.get() is not None
 
 
+def footprint(text: bytes) -> int:
+    """About the bytes that JSON text and the objects that are made from it take together."""
+    return 500 + 4 * len(text) + 150 * (text.count(b"{") + text.count(b"[")) + 50 * text.count(b",")
+
+
 class Memo(Generic[V]):
     """Two generations. When the recent one is half the limit, the older goes, but for what was used meanwhile."""
 

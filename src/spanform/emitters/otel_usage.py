@@ -60,7 +60,7 @@ COUNT_KEYS: Final = tuple(_SLOTS)
 
 
 def _count_keys(keys: Keys, _: str) -> list[str]:
-    return sorted([key for key in keys.names if key in _SLOTS], key=_SLOTS.__getitem__)
+    return sorted(_SLOTS.keys() & keys.names, key=_SLOTS.__getitem__)
 
 
 def read_counts(context: SpanContext) -> Counts | None:

@@ -54,6 +54,7 @@ _SCHEMA: Final = {
 _STATUS_ERROR: Final = 2
 _STRING_TAG: Final = 0x0A
 _INT_TAG: Final = 0x18
+_SHORT_STRING_HEADERS: Final = {2 + length: bytes([_STRING_TAG, length]) for length in range(0x80)}  # by total size
 
 _Columns, _Outline = message_classes(_SCHEMA, "Columns", "Outline")
 
@@ -152,7 +153,7 @@ class TraceRequest:
         _require_text([columns.name, *selected.attribute_keys])
         values = columns.attributes.values[:]
         if len(values) == len(selected.attribute_keys) == len(outline.attributes):
-            read = dict(zip(selected.attribute_keys, map(_value, values), strict=True))
+            read = dict(zip(selected.attribute_keys, _values(values), strict=True))
         else:  # a pair has no key or no value, so the columns are out of step
             pairs = [KeyValue.FromString(pair) for pair in outline.attributes]
             selected.attribute_keys = [pair.key for pair in pairs]
@@ -231,6 +232,11 @@ def _matches(matcher: Matcher, names: list[str]) -> bool:
         return matcher(names) != 0
     except TypeError:  # a name is not UTF-8
         return True
+
+
+def _values(serialized: list[bytes]) -> list[Json]:
+    headers = _SHORT_STRING_HEADERS
+    return [raw[2:].decode() if raw[:2] == headers.get(len(raw)) else _value(raw) for raw in serialized]
 
 
 def _value(raw: bytes) -> Json:

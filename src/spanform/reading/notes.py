@@ -20,8 +20,7 @@ class Notes:
 
     def consume(self, rule: str, keys: Iterable[str], events: Iterable[int] = ()) -> None:
         """All that these say about the rule's subject is in the reading."""
-        for key in keys:
-            self._keys[key] = rule
+        self._keys |= dict.fromkeys(keys, rule)
         for position in events:
             self._events[position] = rule
 

@@ -105,7 +105,11 @@ def _result(result: ToolResult) -> JsonObject:
         written = {"type": "server_tool_call_response", "id": result.id, "server_tool_call_response": details}
     else:
         written = {"type": "tool_call_response", "id": result.id, "response": result.output}
-    return with_optional(written, name=result.name, is_error=result.is_error)
+    if result.name is not None:
+        written["name"] = result.name
+    if result.is_error is not None:
+        written["is_error"] = result.is_error
+    return written
 
 
 def _custom(part: Custom) -> JsonObject:
