@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from spanform.cli import app
 from spanform.otlp.json import to_json
 from tests.support.content import CORPUS, MARKER, leaks, traces_of
-from tests.support.view import AWKWARD, EXAMPLES, chat, hostile_spans, long_chat, save, say, span
+from tests.support.view import AWKWARD, EXAMPLES, call, chat, hostile_spans, long_chat, save, say, span
 
 
 def view(*arguments, **env):
@@ -117,6 +117,17 @@ def test_results_keep_their_shape_and_parts_their_order():
     assert re.search(r"\n( +)- timeout = 30\n\1\+ timeout = 60\n", shown)
     assert '"price": 10.50, "v": 1.10, "a":1, "a":2' in view(AWKWARD[0], "--search", "10.50").stdout
     assert re.search(r"First I search.\s+#1 search .*\s+Then the answer", view(AWKWARD[1]).stdout)
+
+
+def test_a_pipe_gets_each_line_as_it_was_sent(tmp_path):
+    line = "\tcc " + "-flag " * 60
+    assert f" {line}\n" in view(save(tmp_path / "a.jsonl", span(1, chat([say("user", f"all:\n{line}")])))).stdout
+
+
+def test_code_in_arguments_is_shown_without_escapes(tmp_path):
+    edit = say("assistant", call("c1", "edit", path="a.py", new='if a:\n    print("b")'))
+    shown = view(save(tmp_path / "a.jsonl", span(1, chat([], edit)))).stdout
+    assert re.search(r'#1 edit c1\n +path: "a.py"\n +new:\n( +)if a:\n\1    print\("b"\)\n', shown)
 
 
 def test_a_failure_s_message_is_in_the_heading_the_tree_and_beside_the_call():

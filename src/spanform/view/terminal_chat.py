@@ -34,7 +34,8 @@ def print_labelled(console: Console, label: Text, text: Text, *, whole_words: bo
         console.print(margin)
         margin = Text()
     margin.pad_right(_GUTTER - margin.cell_len)
-    if len(text) > _MAX_WRAPPED:
+    # A pipe or a file gets the lines as they were sent, with their tabs and their last spaces.
+    if len(text) > _MAX_WRAPPED or not (console.is_terminal or whole_words):
         console.print(margin, end="")
         console.file.write(text.plain.replace("\n", "\n" + " " * _GUTTER) + "\n")
         return
@@ -169,11 +170,22 @@ def _call(call: CallPart) -> Iterator[Text]:
     number = f"#{call.number} " if call.number else "invalid call " if call.invalid else ""
     remark = f" {excerpt(call.id)}" + (" (run by the provider)" if call.by_provider else "")
     name = safe(number + excerpt(call.name), "yellow")
-    yield Text.assemble(name, " ", safe(exact.as_text(call.arguments)), safe(remark, "dim"))
+    fields = call.arguments if isinstance(call.arguments, dict) else {}
+    if any(isinstance(value, str) and "\n" in value for value in fields.values()):  # code reads badly with escapes
+        yield Text.assemble(name, safe(remark, "dim"))
+        yield from (_argument(key, value) for key, value in fields.items())
+    else:
+        yield Text.assemble(name, " ", safe(exact.as_text(call.arguments)), safe(remark, "dim"))
     for run in call.failed_runs:
         yield safe(f"   ↳ failed: {run.message}", "red")
     if call.result:
         yield _result(call.result)
+
+
+def _argument(name: str, value: Json) -> Text:
+    is_block = isinstance(value, str) and "\n" in value
+    shown = f"\n{value}".replace("\n", "\n     ") if is_block else f" {exact.compact(value)}"
+    return Text.assemble(safe(f"   {name}:", "dim"), safe(shown))
 
 
 def _result(result: CallResult) -> Text:
