@@ -27,6 +27,7 @@ docs: $(VENV)/.dev
 # Options go in ARGS: make bench ARGS=--help. Without any, the soak run follows.
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.policies)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.view)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.spend_report)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.soak)

@@ -1,4 +1,4 @@
-"""Tool results that are mostly digits, and the prose that they are measured against. Each is seeded."""
+"""Texts that are mostly digits, and the prose that they are measured against. Each is seeded."""
 
 import json
 import random

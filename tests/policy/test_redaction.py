@@ -168,6 +168,23 @@ def test_an_address_split_over_text_blocks_is_found():
     assert redactor().value(apart) == [{"text": "[EMAIL]"}, {"text": "Next"}]
 
 
+@pytest.mark.parametrize("key", ["gen_ai.input.messages", "langfuse.observation.input"])
+def test_a_history_is_redacted_the_same_whether_or_not_it_is_cut_into_messages(key):
+    listed = [{"role": "user", "id": "+14155552671"}] * 3
+    result = {"type": "tool_call_response", "response": {"users": listed, "ssn": listed}}
+    said = [{"role": "user", "content": text, "parts": []} for text in (ADDRESS, "Hi", '},{"role":', ADDRESS)]
+    rules = redactor(keys=("ssn",))
+    for messages in (said, said * 2, [*said, {"role": "tool", "parts": [result]}, *said]):
+        compact = rules.attribute(key, json.dumps(messages, separators=(",", ":")))
+        assert json.loads(compact) == json.loads(rules.attribute(key, json.dumps(messages, indent=1)))
+        assert "example" not in compact
+        assert "415" not in compact
+
+
+def test_numbers_keep_their_digits_beside_a_match():
+    assert redactor().text('["a@example.com",1.000000000000000001]') == '["[EMAIL]",1.000000000000000001]'
+
+
 def test_log_probabilities_go_whole():
     choice = {"logprobs": {"content": [{"token": "jane"}, {"token": "@"}]}, "other": {"logprobs": True}}
     assert redactor().value(choice) == {"logprobs": "[REDACTED]", "other": {"logprobs": True}}

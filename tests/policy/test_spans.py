@@ -136,7 +136,7 @@ def test_a_value_too_deep_to_read_costs_only_that_span_its_content():
 
 
 def test_a_span_leaves_bare_if_redaction_itself_breaks(monkeypatch):
-    monkeypatch.setattr(Scrubber, "scrub", lambda *_: 1 / 0)
+    monkeypatch.setattr(Scrubber, "changed", lambda *_: 1 / 0)
     span = span_of(CHAT | {"user.id": MARKER}, name=MARKER, status=MARKER, events=[("note", {"id": MARKER})])
     payload, _ = apply_policy("traces", traces_of(span).SerializeToString(), 1, REDACTED)
     assert not leaks(payload)

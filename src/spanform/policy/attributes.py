@@ -65,17 +65,24 @@ class AttributeRules:
         if self.redactor:
             _redact_flattened_blocks(attributes, self.redactor)
         for pair in attributes:
-            self.restrict(pair.key, pair.value, all_content)
-            if self.redactor and (key := self.redactor.identifiers.text(pair.key)) != pair.key:
-                pair.key = key
+            self.restrict(key := pair.key, pair.value, all_content)
+            if self.redactor and (redacted := self.redactor.identifiers.text(key)) != key:
+                pair.key = redacted
 
     def restrict(self, key: str, value: AnyValue, is_content: bool = False) -> None:
         before = plain(value)
         after = self.restricted(key, before, is_content)
-        if after is not before and after != before:
+        if after is before or after == before:
+            return
+        del before  # it may be large
+        if type(after) is str:
+            value.string_value = after
+        else:
             value.CopyFrom(any_value(after))
 
     def restricted(self, key: str, value: Json, is_content: bool = False) -> Json:
+        if not self.policy.limits:
+            return self.redactor.attribute(key, value) if self.redactor else value
         # Cutting can make a match, such as 16 digits out of 20, and a label can be longer than what it replaced.
         for _ in range(_MAX_ROUNDS):
             if self._limits.digest_media:
@@ -169,7 +176,7 @@ def _redact_flattened_blocks(attributes: Attributes, redactor: "Redactor") -> No
     """The text blocks of one message, each in an attribute of its own, are checked together."""
     messages: dict[str, list[tuple[int, AnyValue]]] = {}
     for pair in attributes:
-        if (found := FLATTENED_BLOCK.fullmatch(pair.key)) and pair.value.string_value:
+        if pair.key.endswith("text") and (found := FLATTENED_BLOCK.fullmatch(pair.key)) and pair.value.string_value:
             messages.setdefault(found[1], []).append((int(found[2]), pair.value))
     for numbered in messages.values():
         values = [value for _, value in sorted(numbered, key=itemgetter(0))]

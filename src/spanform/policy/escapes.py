@@ -60,9 +60,13 @@ def _meaning(escape: bytes) -> bytes:
     return utf8(units.decode("utf-16-le", "surrogatepass"))
 
 
+def has_escapes(text: bytes) -> bool:
+    return _ESCAPE.search(text) is not None
+
+
 def unescape(text: bytes) -> bytes:
     """In pieces, since a substitution holds an object for each escape until it ends."""
-    if not _ESCAPE.search(text):
+    if not has_escapes(text):
         return text
     return b"".join(_ESCAPE.sub(lambda found: _meaning(found[0]), piece[0]) for piece in _PIECE.finditer(text))
 

@@ -41,7 +41,7 @@ class NumberFormat:
         # Only the byte before a candidate is consumed: the engine skips to those quickly, and candidates may overlap,
         # as in "room 4012 4111 1111 1111 1111".
         candidate = rf"{_APART_LEFT}(?=({pattern})(?!\d))"
-        self._at = re.compile(candidate.encode()).match
+        self._at = re.compile(f"(?<![A-Za-z0-9]){candidate}".encode()).match
         self._all = re.compile(f"[^A-Za-z0-9](?={opening})(?:{in_bulk}|{candidate})".encode()).finditer
         self._end_of = end_of
 

@@ -15,7 +15,7 @@ from spanform.policy.media import is_media, is_sealed, is_signature
 from spanform.policy.named_values import fold
 from spanform.policy.scrubber import KEY_LABEL, Scrubber
 from spanform.policy.settings import Redaction
-from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, inside, parse, plain_json, utf8
+from spanform.policy.trees import PAYLOAD_FIELDS, SCHEMA_KEYS, inside, may_be_json, parse, plain_json, utf8
 
 _STRUCTURE_FIELDS: Final = frozenset(
     {"role", "type", "id", "kind", "finish_reason", "finish_reason_raw", "modality", "mime_type", "file_id", "size"}
@@ -25,7 +25,14 @@ _CHAT_LISTS: Final = ("messages", "choices", "tools")
 _MAX_COUNT: Final = 10**9
 _SMALLEST_CARD: Final = 10**12
 _LONGEST_REMEMBERED: Final = 64 * 1024
+_LONGEST_HISTORY: Final = 4 * 1024 * 1024
+_SHORT: Final = 128
 _SLICES: Final = 128
+
+_OPENING: Final = '[{"role":'
+_NEXT_MESSAGE: Final = '},{"role":'
+
+Redact = Callable[[Json], Json]
 
 _scrubber: Final = lru_cache(maxsize=64)(Scrubber)
 
@@ -37,24 +44,26 @@ class Redactor:
         self._scrubber = _scrubber(rules)
         self._patterns = _scrubber(replace(rules, detectors=(), keys=())) if rules.patterns else None
         self._keys = frozenset(map(fold, rules.keys))
-        self._has_broad_rules = bool(rules.keys or rules.patterns)
         self._seen: dict[str, str] = {}
+        self._seen_messages: dict[tuple[Redact, str], str | None] = {}
         # Ids and names tie things together. Only what cannot match them by chance is applied to them.
         certain = tuple(name for name in rules.detectors if not DETECTORS[name][0].numeric)
         for_identifiers = Redaction(certain, hash_key=rules.hash_key)
         self.identifiers: Redactor = self if rules == for_identifiers else Redactor(for_identifiers)
 
     def attribute(self, key: str, value: Json) -> Json:
-        if names_a_service(key) or (isinstance(value, int | float) and is_standard(key) and not self.names_key(key)):
+        is_number = type(value) in (int, float)
+        is_clean = self._number(value) is value if is_number else _is_short(value) and self.text(value) == value
+        if ((is_clean or (is_number and is_standard(key))) and not self.names_key(key)) or names_a_service(key):
             return value
         if is_identifier(key):
             return self.identifiers.value(value)
         if key in SCHEMA_KEYS:
-            return inside(value, self._schema_items)
+            return self._conversation(value, self._schema_items)
         if self.names_key(key):
             return self._whole(value)
-        if may_hold_chat(key) and self._has_broad_rules:
-            return inside(value, self._chat)
+        if may_hold_chat(key):
+            return self._conversation(value, self._chat)
         if holds_figures(key):
             return inside(value, lambda tree: self.value(tree, key))
         return self.value(value, key)
@@ -82,7 +91,7 @@ class Redactor:
         return bool(numbers) and self.may_change(b"\0".join(map(_digits, set(numbers))))
 
     def _text(self, text: str) -> str:
-        if not text.lstrip().startswith(("{", "[", '"')):
+        if not may_be_json(text):
             return self._scrubbed(text)
         if not self.may_change(utf8(text)):
             return text
@@ -93,11 +102,10 @@ class Redactor:
         return text if changed == tree else dumps(changed).decode()
 
     def _scrubbed(self, text: str) -> str:
-        before = utf8(text)
-        after = self._scrubber.scrub(before)
-        return text if after is before else after.decode(errors="surrogatepass")
+        scrubbed = self._scrubber.changed(utf8(text))
+        return text if scrubbed is None else scrubbed.decode(errors="surrogatepass")
 
-    def _each(self, items: list[Json], redact: Callable[[Json], Json]) -> list[Json]:
+    def _each(self, items: list[Json], redact: Redact) -> list[Json]:
         """Most of a history or a table holds nothing, and that is told from its bytes faster than by walking it."""
         if len(items) < 3:
             return self._mended([redact(item) for item in items])
@@ -132,11 +140,10 @@ class Redactor:
         return Binary.of(self._scrubber.scrub(value.data()))
 
     def _number(self, number: float) -> Json:
-        digits = _digits(number)
         # As text, `2.4111111111111111` could be the second card in a list.
         scrubber = self._scrubber if abs(number) >= _SMALLEST_CARD else self._patterns
-        redacted = scrubber.scrub(digits) if scrubber else digits
-        return number if redacted is digits else redacted.decode()
+        redacted = scrubber.changed(_digits(number)) if scrubber else None
+        return number if redacted is None else redacted.decode()
 
     def _field(self, name: str, holder: JsonObject, counts: bool = False) -> tuple[str, Json]:
         value, folded = holder[name], fold(name)
@@ -157,6 +164,28 @@ class Redactor:
         if value is None or self._scrubber.is_marks(text, 0, len(text)):
             return value
         return self._scrubber.label(KEY_LABEL, text)
+
+    def _conversation(self, value: Json, redact: Redact) -> Json:
+        """An agent sends its history again with each call, so compact JSON is cut where each message starts."""
+        if type(value) is not str:
+            return redact(value)
+        if value.startswith(_OPENING) and value.endswith("}]") and len(value) <= _LONGEST_HISTORY:
+            messages = [self._message(text, redact) for text in value[len(_OPENING) : -2].split(_NEXT_MESSAGE)]
+            if None not in messages:
+                return f"{_OPENING}{_NEXT_MESSAGE.join(filter(None, messages))}}}]"
+        return inside(value, redact) if self.may_change(utf8(value)) else value
+
+    def _message(self, piece: str, redact: Redact) -> str | None:
+        """None if a cut was inside a message, as in a tool's result that lists some."""
+        if (redact, piece) not in self._seen_messages:
+            text, redacted = f"{_OPENING}{piece}}}]", None
+            if piece and not self.may_change(utf8(text)):
+                redacted = piece
+            elif (tree := parse(text)) and all(map(_is_any_message, tree)):
+                text = text if (changed := redact(tree)) == tree else dumps(changed).decode()
+                redacted = text[len(_OPENING) : -2] if text.startswith(_OPENING) else None
+            self._seen_messages[redact, piece] = redacted
+        return self._seen_messages[redact, piece]
 
     def _schema_items(self, items: Json) -> Json:
         """Messages, parts or tool definitions. No rule may damage the fields that make them what they are."""
@@ -219,12 +248,20 @@ class Redactor:
         return mended
 
 
+def _is_short(value: Json) -> bool:
+    return type(value) is str and len(value) <= _SHORT
+
+
 def _digits(number: float) -> bytes:
     return str(int(number) if isinstance(number, float) and number.is_integer() else number).encode()
 
 
 def _is_opaque(key: str, text: str, holder: JsonObject | None) -> bool:
     return is_signature(key, text) or is_sealed(key, holder) or is_media(key, text, holder)
+
+
+def _is_any_message(item: Json) -> bool:
+    return is_message(item) or (isinstance(item, dict) and "parts" in item)
 
 
 def _is_blocks(content: Json) -> bool:

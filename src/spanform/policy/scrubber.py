@@ -3,13 +3,14 @@
 import hmac
 import re
 from collections.abc import Collection, Iterable, Iterator
+from io import BytesIO
 from typing import Final, NamedTuple
 
 import re2
 
 from spanform.policy import markers
 from spanform.policy.detectors import DETECTORS, Detector, from_pattern
-from spanform.policy.escapes import INSIDE_A_VALUE, places_in, unescape
+from spanform.policy.escapes import INSIDE_A_VALUE, has_escapes, places_in, unescape
 from spanform.policy.named_values import NamedValues
 from spanform.policy.numbers import Stretch
 from spanform.policy.settings import Redaction
@@ -26,6 +27,8 @@ _FRAGMENTS: Final = (
     rf"|{_QUOTE}(?:text|reasoning){_QUOTE}{_BLANK}{_NEXT_ITEM}"
 )
 _SCREEN_MEMORY: Final = 32 * 1024 * 1024
+_KEY_MARK: Final = f"[{KEY_LABEL}".encode()
+_REACH: Final = 96  # of a number and the neighbours that decide about it
 _MAX_LAYERS: Final = 16
 _MAX_ROUNDS: Final = 2 * _MAX_LAYERS + 2  # a round replaces the keys or the matches of one layer
 
@@ -90,11 +93,18 @@ class Scrubber:
         return True
 
     def scrub(self, text: bytes) -> bytes:
-        """Repeats until nothing is found, which makes scrubbing twice equal to scrubbing once."""
-        for _ in range(_MAX_ROUNDS):
-            matches = self._find(text, _MAX_LAYERS)
+        changed = self.changed(text)
+        return text if changed is None else changed
+
+    def changed(self, text: bytes) -> bytes | None:
+        """None if nothing was found. Repeats until then, which makes scrubbing twice equal to scrubbing once."""
+        near_marks = False
+        for done in range(_MAX_ROUNDS):
+            matches = self._find(text, _MAX_LAYERS, near_marks)
             if not matches:
-                return text
+                return text if done else None
+            # Once numbers have been sought everywhere, a new one can only show beside what was replaced.
+            near_marks = not (matches[0].label.startswith(_KEY_MARK) or has_escapes(text))
             text = _replace(text, matches)
         raise Unreadable
 
@@ -104,7 +114,7 @@ class Scrubber:
     def _among(self, likely: Collection[int]) -> list[tuple[str, Detector]]:
         return [self._detectors[index] for index in sorted(likely) if index < len(self._detectors)]
 
-    def _find(self, text: bytes, layers: int) -> list[_Match]:
+    def _find(self, text: bytes, layers: int, near_marks: bool = False) -> list[_Match]:
         """In order, and apart."""
         if not layers:
             raise Unreadable
@@ -124,7 +134,8 @@ class Scrubber:
             _Match(start, end, self.label(name, detector.canonical(text[start:end])).encode())
             for stretch in (self._unprotected(text) if detectors else ())
             for name, detector in detectors
-            for start, end in detector.find(text, *stretch)
+            for part in (_ends_of(*stretch) if near_marks and detector.numeric else (stretch,))
+            for start, end in detector.find(text, *part)
         )
 
     def _find_keys(self, text: bytes) -> Iterator[_Match]:
@@ -140,6 +151,10 @@ class Scrubber:
         yield start, len(text)
 
 
+def _ends_of(start: int, end: int) -> tuple[Stretch, ...]:
+    return ((start, end),) if end - start <= 2 * _REACH else ((start, start + _REACH), (end - _REACH, end))
+
+
 def _merged(matches: Iterable[_Match]) -> list[_Match]:
     """Matches that overlap go together, under the label of the first and longest."""
     merged: list[_Match] = []
@@ -152,9 +167,9 @@ def _merged(matches: Iterable[_Match]) -> list[_Match]:
 
 
 def _replace(text: bytes, matches: list[_Match]) -> bytes:
-    replaced, done = bytearray(), 0
+    replaced, done, view = BytesIO(), 0, memoryview(text)
     for start, end, label in matches:
-        replaced += text[done:start] + label
+        replaced.writelines((view[done:start], label))
         done = end
-    replaced += text[done:]
-    return bytes(replaced)
+    replaced.write(view[done:])
+    return replaced.getvalue()

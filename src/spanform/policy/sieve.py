@@ -45,9 +45,10 @@ _SCHEMA: Final = {
     "Counted": {"attributes": "9 *bytes"},
 }
 _Spans, _Values, _Counted = message_classes(_SCHEMA, "Spans", "Values", "Counted")
+[_SpansWithoutValues] = message_classes(_SCHEMA | {"Pairs": {"keys": "1 *string", "last_value": "2 bytes"}}, "Spans")
 _GROUP: Final = 128
 _PARTS: Final = 8
-_GROUP_BYTES: Final = 128 * 1024
+_GROUP_BYTES: Final = 256 * 1024  # a test makes several copies, and a group that is larger seldom passes
 
 
 class Sieve:
@@ -57,6 +58,7 @@ class Sieve:
         policy = self._policy = rules.policy
         self._rules = rules
         self._singles_out_genai = bool(policy.removes_content or policy.genai_only or policy.drop or policy.limits)
+        self._schema = _Spans if policy.removes_content or policy.redaction else _SpansWithoutValues
         self._known_keys: set[str] = set()
         self._suspect_keys: set[str] = set()
         self._text_rules: dict[str, TextRule] = {}
@@ -70,8 +72,7 @@ class Sieve:
             yield from self._among(spans[start : start + _GROUP], start)
 
     def _among(self, group: list[bytes], offset: int) -> Iterator[int]:
-        is_worth_a_test = len(group) == 1 or sum(map(len, group)) <= _GROUP_BYTES
-        if is_worth_a_test and self._passes(b"".join(group)):
+        if sum(map(len, group)) <= _GROUP_BYTES and self._passes(b"".join(group)):
             return
         if len(group) == 1:
             yield offset
@@ -82,7 +83,7 @@ class Sieve:
 
     def _passes(self, serialized: bytes) -> bool:
         try:
-            spans = _Spans.FromString(serialized)
+            spans = self._schema.FromString(serialized)
             keys, events = spans.attributes.keys[:], set(spans.events.names[:])
             other_keys = spans.events.attributes.keys[:] + spans.links.attributes.keys[:]
             if self._any_suspect({*keys, *other_keys}):

@@ -26,6 +26,7 @@ _SCHEMA: Final = {
     "Ids": {"trace_id": "1 bytes", "span_id": "2 bytes"},
 }
 _Request, _Ids = message_classes(_SCHEMA, "Request", "Ids")
+_LARGE: Final = 1024 * 1024
 
 
 class _ScopeSpans:
@@ -114,13 +115,14 @@ class RequestRules:
                 for position, (span, span_class) in sorted(scope.opened.items())
                 if span_class == "genai" or self._is_kept_ancestor(span)
             }
-        for position, (span, span_class) in scope.opened.items():
-            before = span.SerializeToString()  # other encoders spell the same span differently
+        positions = list(scope.opened)
+        for position in positions:
+            span, span_class = scope.opened.pop(position)
             self._restrict_span(span, span_class, scope)
-            if (after := span.SerializeToString()) != before:
+            if not _is_same(after := span.SerializeToString(), spans[position]):
                 spans[position], is_changed = after, True
-        if self._policy.genai_only and len(scope.opened) < len(spans):
-            spans, is_changed = [spans[position] for position in scope.opened], True
+        if self._policy.genai_only and len(positions) < len(spans):
+            spans, is_changed = [spans[position] for position in positions], True
         if is_changed:
             scope.wire.spans[:], self._is_changed = spans, True
         return len(spans)
@@ -148,3 +150,8 @@ class RequestRules:
             restrict_envelope(envelope, self._rules)
             if (after := envelope.SerializeToString()) != before:
                 occurrences[:], self._is_changed = [after], True
+
+
+def _is_same(ours: bytes, theirs: bytes) -> bool:
+    """Other encoders spell the same span differently. For a large one, finding that out is not worth two copies."""
+    return ours == theirs or (len(theirs) < _LARGE and ours == Span.FromString(theirs).SerializeToString())

@@ -1,12 +1,14 @@
 """JSON text, read so that nothing in it escapes being checked, and written back."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Final
 
 import orjson
 
 from spanform.jsontext import Json, JsonObject, dumps
+from spanform.lossless import number
 from spanform.otlp.values import distinct
 
 # The attributes that have a schema: messages, their parts, or tool definitions.
@@ -14,6 +16,7 @@ SCHEMA_KEYS: Final = frozenset(
     {"gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.system_instructions", "gen_ai.tool.definitions"}
 )
 PAYLOAD_FIELDS: Final = ("content", "arguments", "response", "value", "uri", "data")
+_OPENING: Final = re.compile(r'\s*[{\["]')
 
 
 class Unreadable(Exception):
@@ -25,12 +28,16 @@ def _object(pairs: list[tuple[str, Json]]) -> JsonObject:
     return fields if len(fields) == len(pairs) else distinct(pairs)
 
 
-_DECODER: Final = json.JSONDecoder(object_pairs_hook=_object, parse_constant=str)
+_DECODER: Final = json.JSONDecoder(object_pairs_hook=_object, parse_constant=str, parse_float=number)
+
+
+def may_be_json(text: str) -> bool:
+    return _OPENING.match(text) is not None
 
 
 def parse(value: Json) -> Json:
     """The object, list or string that JSON text stands for, else None. Raises RecursionError if it is too deep."""
-    if type(value) is not str or not value.lstrip().startswith(("{", "[", '"')):
+    if type(value) is not str or not may_be_json(value):
         return None
     try:
         return _DECODER.decode(value)
