@@ -81,7 +81,7 @@ def test_capture(capture):
         [attributes(s.attributes) for data in payloads for s in spans_in(data)] for payloads in exported.values()
     )
     for full, redacted, none, small, standard in zip(*versions, strict=True):
-        for key in FIGURES:
+        for key in FIGURES if "spanform.source" in full else ():  # a root is filled only where content may go
             assert redacted.get(key) == none.get(key) == small.get(key) == full.get(key), key
         assert none.get("spanform.tool_calls") == standard.get("spanform.tool_calls")
         assert all(len(value.encode()) <= 512 for value in small.values() if isinstance(value, str))

@@ -98,7 +98,7 @@ def test_capture(capture):
     names = [
         [span.name for s, data in exported[n] if s == "traces" for span in spans_in(data)] for n in ("full", "none")
     ]
-    assert names[0] == names[1]
+    assert all(after == before or leaks(before) for before, after in zip(*names, strict=True))
 
     for small in span_attributes(exported["small"]):
         assert all(len(value.encode()) <= 512 for value in small.values() if isinstance(value, str))

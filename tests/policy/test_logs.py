@@ -30,7 +30,12 @@ def test_every_log_line_is_redacted():
 @pytest.mark.parametrize("policy", [NONE, Policy(drop=("*",), limits=Limits(128, 512))])
 def test_the_applications_own_lines_are_otherwise_left_alone(policy):
     line = "Order placed. " * 99
-    assert restricted(policy, line, note=line) == (line, {"note": line})
+    assert restricted(policy, line, order="A-1") == (line, {"order": "A-1"})
+
+
+def test_a_logged_exception_loses_its_text_without_content():
+    error = {"exception.type": "ValueError", "exception.message": "It is gout", "user.id": MARKER}
+    assert restricted(NONE, "Failed", **error) == ("Failed", {"exception.type": "ValueError"})
 
 
 @pytest.mark.parametrize("printed", [str, json.dumps])

@@ -47,6 +47,7 @@ def test_the_marker_leaves_by_no_way(tmp_path):
                 for _, request in marked_requests(capture):
                     service.export(request)
             service.export(traces_of(*ODD_SPANS.values(), span_of(CHAT | {"gen_ai.request.model": MARKER})))
+            wait_until(lambda: b"[EMAIL]" in service.get("/metrics").body)
             metrics = service.get("/metrics").body
             wait_until(lambda: down.attempts)
             service.kill()
@@ -170,3 +171,16 @@ def test_the_page_shows_no_span_or_resource_unredacted():
     assert {page.status for page in pages} == {200}
     assert b"[EMAIL]" in pages[-1].body
     assert not any(leaks(page.body) for page in pages)
+
+
+def test_dimensions_stay_without_content_unless_they_are_an_address():
+    root = span_of({"customer.name": "Miller and Sons Trading Company", "user.id": MARKER}, name="POST /chat")
+    call = span_of(attributes(QUESTION.attributes))
+    call.span_id, call.parent_span_id = b"the call", root.span_id
+    config = {"content": "none", "dimensions": ["customer.name", "user"]}
+    with Backend() as backend, Service("--to", backend.http_url, config=config) as service:
+        service.export(traces_of(call, root))
+    assert {attributes(span.attributes)["customer.name"] for span in backend.spans()} == {
+        "Miller and Sons Trading Company"
+    }
+    assert not leaks(sent_to(backend))

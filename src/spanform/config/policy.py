@@ -141,6 +141,9 @@ class TopLevelPolicyConfig(PolicyConfig):
         self.policy()
         return self
 
+    def dimension_keys(self) -> tuple[str, ...]:
+        return ()
+
     def policy(self, exporter: PolicyConfig | None = None) -> Policy:
         """The exporter's policy, or that of the top level. Raises ValueError if it cannot be followed."""
         own = exporter or PolicyConfig()
@@ -164,6 +167,7 @@ class TopLevelPolicyConfig(PolicyConfig):
             with_ancestors=(own.spans or self.spans) == "genai_traces",
             drop=self.attributes.drop + own.attributes.drop,
             spare=spare,
+            dimensions=self.dimension_keys() if content == "none" or sampling else (),
             limits=None if limits == Limits() else limits,
             sampling=sampling.sampling() if sampling and content != "none" else None,
         )

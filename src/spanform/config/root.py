@@ -11,6 +11,7 @@ from spanform.config.normalization import NormalizationConfig
 from spanform.config.policy import TopLevelPolicyConfig
 from spanform.config.receivers import Receivers
 from spanform.config.ui import UiConfig
+from spanform.ledger.dimensions import attribute_of
 from spanform.ledger.ledger import MAX_CALLS
 
 
@@ -66,6 +67,9 @@ class Config(TopLevelPolicyConfig, NormalizationConfig):
     ledger: LedgerConfig = LedgerConfig()
     metrics: MetricsConfig = MetricsConfig()
     ui: UiConfig = UiConfig()
+
+    def dimension_keys(self) -> tuple[str, ...]:
+        return tuple(map(attribute_of, self.dimensions))
 
     def conventions_by_exporter(self) -> dict[str, str]:
         """As text, for each exporter that takes traces."""

@@ -24,7 +24,9 @@ def _keys(*globs: str) -> Callable[[str], object]:
 _INFRASTRUCTURE: Final = "host os cloud k8s container faas deployment telemetry process.runtime process.executable"
 
 # Backends file everything under these, whatever they look like: Celery names a worker `celery@db.example.com`.
-names_a_service: Final = _keys("service.name service.namespace service.instance.id service.version peer.service")
+names_a_service: Final = _keys(
+    "service.name service.namespace service.instance.id service.version peer.service celery.hostname"
+)
 
 # What ties spans together and is counted by. Users' patterns never touch these.
 is_identifier: Final = _keys(
@@ -44,21 +46,23 @@ is_identifier: Final = _keys(
 _is_name: Final = _keys(
     "gen_ai.agent.name gen_ai.workflow.name gen_ai.prompt.name gen_ai.evaluation.name gen_ai.evaluation.score.label",
     *(glob for emitter in EMITTERS for glob in emitter.name_keys),
-    "service.name error.type exception.type",
+    "error.type exception.type",
     "code.function code.function.name code.namespace code.filepath code.file.path user_agent.original http.user_agent",
     "rpc.system rpc.system.name rpc.service rpc.method",
 )
 
 # The conventions' keys for where and how something ran.
 _is_in_convention: Final = _keys(
-    *(f"{space}.*" for space in _INFRASTRUCTURE.split()),
-    "server.* client.* network.* net.* peer.service service.* thread.* feature_flag.* process.pid code.lineno",
+    "server.address server.port client.address client.port thread.id thread.name process.pid code.lineno",
+    "os.description process.runtime.description faas.document.* feature_flag.result.* cicd.*.result http.status_text",
     "db.system db.system.name db.name db.namespace db.collection.name db.operation db.operation.name db.query.summary",
     "db.response.status_code db.response.returned_rows",
     "messaging.system messaging.destination.name messaging.operation*",
     "http.method http.request.method http.route http.scheme http.flavor http.host url.scheme url.template url.port",
     "http.status_code http.response.status_code http.request.body.size http.response.body.size rpc.grpc.status_code",
 )
+# An application may write anything here, such as `cloud.ai.prompt`.
+_is_under_convention: Final = _keys(*(f"{space}.*" for space in f"{_INFRASTRUCTURE} network net feature_flag".split()))
 # The next two are wide, so they hold only for a value that is a single word. A sentence shows that they misfired.
 _is_setting: Final = _keys(
     "gen_ai.request.* gen_ai.conversation.id gen_ai.agent.id gen_ai.output.type gen_ai.prompt.version",
@@ -70,7 +74,11 @@ _sounds_operational: Final = _keys(
     "*_time *.timestamp",
 )
 _is_url: Final = _keys("url.full http.url")
-_is_prompt_setting: Final = _keys("*stop_sequences *stopSequences *.stop gen_ai.prompt.variable.*")
+_is_prompt_setting: Final = _keys(
+    "*stop_sequences *stopSequences *.stop gen_ai.prompt.variable.*",
+    *(f"gen_ai.request.{name}" for name in ("prompt", "input", "suffix", "instructions")),
+)
+_is_error_type: Final = _keys("error.type exception.type")
 holds_parameters: Final = _keys("*.invocation_parameters *.model.parameters")
 _is_named_setting: Final = _keys("model reasoning_effort reasoning.level service_tier encoding_format")
 _FIGURES_KEY: Final = re.compile(r"(?i)usage|tokens|token_?count|cost")
@@ -82,9 +90,12 @@ _URL: Final = re.compile(r"([a-zA-Z][\w+.-]{0,20}://)(?:[^/?#]*@)?([\w.-]*|\[[0-
 _MAX_NAME: Final = 256
 
 
+@by_key
 def is_operational(key: str) -> bool:
     """Whether the conventions have this key for something that nobody said."""
-    return bool(_is_in_convention(key) or _is_name(key)) and not key.endswith(("email", "command_args", "command_line"))
+    if _is_under_convention(key) and meaning_of(key) == "other":
+        return not key.endswith(("command", "command_line"))
+    return bool(_is_in_convention(key) or _is_name(key) or names_a_service(key))
 
 
 def is_standard(key: str) -> bool:
@@ -102,18 +113,20 @@ def origin_of(url: str) -> str | None:
     return "".join(found.groups("")) if found else None
 
 
-def without_content(key: str, value: Json, spare: tuple[str, ...]) -> Json:
+def without_content(key: str, value: Json, spare: tuple[str, ...], is_name: bool = False) -> Json:
     """What stays of an attribute that is not known to hold content. None if nothing does."""
     if _is_prompt_setting(key):
         return None
     if key in spare or isinstance(value, bool):
         return value
-    is_known = is_identifier(key) or _is_name(key)
+    is_known = is_name or is_identifier(key) or _is_name(key) or names_a_service(key)
     is_allowed = is_known or is_standard(key) or matcher(spare)(key)
     if not is_allowed and meaning_of(key) == "content":
         return None
     if isinstance(value, int | float) or (holds_figures(key) and _is_figures(value)):
         return value
+    if _is_error_type(key) and str(value).count(" ") > 2:
+        return "_OTHER"  # some libraries write the message here
     if _is_url(key):
         return origin_of(value) if type(value) is str else None
     texts = value if isinstance(value, list) else [value]

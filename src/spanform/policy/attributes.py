@@ -141,7 +141,8 @@ class AttributeRules:
             return without_prompt_settings(value)
         if self._is_content_key(key) and key not in _TEMPLATE_KEYS:
             return None
-        return without_content(key, self._with_address_redacted(key, value), self.policy.spare)
+        value = self._with_address_redacted(key, value)
+        return without_content(key, value, self.policy.spare, is_name=key in self.policy.dimensions)
 
     def remove_ordinary_content(self, attributes: Attributes, near_genai: bool = False) -> None:
         def kept(key: str, value: Json) -> Json:

@@ -77,7 +77,7 @@ def _underscores(text: bytes) -> int:
 
 
 def _confirm_email(text: bytes, start: int, end: int) -> Stretch | None:
-    if _VERSION_OR_SCALE.search(text, start, end):
+    if _VERSION_OR_SCALE.search(text, start, end) or text.startswith(b"git@", start):
         return None
     return start + min(_underscores(text[start : start + 3]), _underscores(text[end : end + 3])), end
 

@@ -9,7 +9,9 @@ from typing import Final
 
 from spanform.policy.trees import utf8
 
-COLOUR: Final = r"\x1b\[[0-9;]{0,40}[mK]"
+# A terminal's control sequence, also as shell scripts spell it.
+_CONTROLS: Final = (r"\x1b\(B", *(start + r"\[[0-9;:?]{0,40}[A-Za-z]" for start in (r"\x1b", r"\\e", r"\\033")))
+COLOUR: Final = f"(?:{'|'.join(_CONTROLS)})"
 # For RE2, whose `\b` alone would miss a word in `_emphasis_`, or after a colour code or an escaped line end.
 WORD_START: Final = rf"(?:\b|_|\\[bfnrt]|{COLOUR})"
 _INVISIBLE: Final = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
@@ -23,7 +25,7 @@ _PERCENT: Final = "%[0-9a-fA-F]{2}"
 # For RE2: the disguises that can stand inside a detector's value. Escaped quotes and line ends only stand around one.
 INSIDE_A_VALUE: Final = "|".join(
     (
-        rf"\\(?:{_NUMBERED}|{_PUNCTUATION})|\d ?\\+[tnr](?:\\+n)? ?\d",
+        rf"\\(?:{_NUMBERED}|{_PUNCTUATION})|\d *(?:\\+[tnr] *)+\d",
         rf"[{_INVISIBLE}{_DIGITS}\x{{ff20}}-\x{{ff3a}}\x{{ff41}}-\x{{ff5a}}]|\d[\x{{3000}}\x{{ff08}}-\x{{ff0e}}]",
         *(_ENTITY, _PERCENT, COLOUR),
     )
@@ -34,7 +36,7 @@ _ESCAPE: Final = re.compile(
         (
             rb"\\(?:u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
             + rf"""|{_NUMBERED}|{_PUNCTUATION}|[\\"'bfnrt])""".encode(),
-            *(source.encode() for source in (_PERCENT, _ENTITY, COLOUR, *_INVISIBLE, "\u3000")),
+            *(source.encode() for source in (_PERCENT, _ENTITY, *_CONTROLS, *_INVISIBLE, "\u3000")),
             *(b"%s[%c-%c]" % (zero[:-1], zero[-1], zero[-1] + 9) for zero in map(str.encode, _ZEROS)),
             rb"\xef(?:\xbc[\x81-\xbf]|\xbd[\x80-\x9e])",  # full-width ASCII
         )
@@ -50,7 +52,7 @@ def _meaning(escape: bytes) -> bytes:
         return bytes.fromhex(text[1:])
     if text[0] == "&":
         return utf8(html.unescape(text))
-    if text[0] == "\x1b" or text in _INVISIBLE:
+    if text[0] == "\x1b" or "[" in text[2:] or text in _INVISIBLE:
         return b""
     if text[0] != "\\":
         return str(unicodedata.digit(text, unicodedata.normalize("NFKC", text))).encode()

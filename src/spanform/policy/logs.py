@@ -4,7 +4,6 @@ import re
 from typing import Final
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from spanform.emitters.precedence import EMITTERS
@@ -15,8 +14,7 @@ from spanform.policy.allowed import without_content
 from spanform.policy.attributes import AttributeRules
 from spanform.policy.envelopes import restrict_envelope
 from spanform.policy.markers import SAMPLED_OUT, WITHHELD
-from spanform.policy.ordinary import NO_CONTENT
-from spanform.policy.pairs import get, retain
+from spanform.policy.pairs import get
 from spanform.policy.sampling import Sampler
 from spanform.reading import is_content_event
 
@@ -75,16 +73,9 @@ def _restrict(record: LogRecord, rules: AttributeRules, sampler: Sampler | None,
 
 
 def _remove_printed_content(record: LogRecord, rules: AttributeRules) -> None:
-    """Prose is what a log is for, so of the application's own lines only what is plainly content goes."""
-
-    def is_conversation(value: AnyValue) -> bool:
-        return _CONVERSATION.search(to_text(plain(value))) is not None
-
-    def stays(pair: KeyValue) -> bool:
-        return rules.ordinary_rule(pair.key) is not NO_CONTENT and not is_conversation(pair.value)
-
-    retain(record.attributes, stays)
-    if is_conversation(record.body):
+    """Prose is what a log is for, so the body of the application's own line goes only if it is plainly content."""
+    rules.remove_ordinary_content(record.attributes)
+    if _CONVERSATION.search(to_text(plain(record.body))):
         record.ClearField("body")
 
 

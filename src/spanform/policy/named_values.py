@@ -15,6 +15,8 @@ _NESTING: Final = re.compile(_QUOTED + rb"|(?P<open>[\[{(])|(?P<close>[\]})])", 
 _AFTER_EQUALS: Final = re.compile(rb"""[^\s,;&"'\\\]})]*""")
 _AFTER_COLON: Final = re.compile(rb"""[^\r\n,"\\\]}]*""")
 _UNCLOSED: Final = re.compile(rb"""[^\s"'`,.)\\][^\r\n"\\]*""")
+_BLOCK: Final = re.compile(rb"[|>][+-]?(?:\r?\n+[ \t]+[^\r\n]*)+")  # YAML's
+_CLOSING: Final = re.compile(rb"</([^\s<>]+)\s*>")
 _TAG: Final = re.compile(rb"<([^\s<>]+)[^<>]*>")
 
 
@@ -33,16 +35,16 @@ class NamedValues:
             rf"(?:^|[^\w-]|{COLOUR}|(?:^|\s)--)_*(?:{name})(?:{separator})",
             rf"(?:^|\s)--(?:{name}) +",
             rf"<(?:[\w.-]+:)?(?:{name})(?:\s(?:[^<>]*[^<>/])?)?>",
+            rf"""<[\w.:-]+ (?:name|key)=["'](?:{name})["']>""",  # as models write a tool's arguments
         )
         self._key = compile_pattern(f"(?i){'|'.join(forms)}")
-        self._closing = compile_pattern(rf"(?i)</(?:[\w.-]+:)?(?:{name})\s*>")
         self.screen = rf"(?i)(?:{name})[_*` -]*(?:\\*[\x22']|(?:\s|\\+t)*[:=>\x{{ff1a}}])|(?:--|<|<[\w.-]+:)(?:{name})"
 
     def find(self, text: bytes) -> Iterator[Stretch]:
-        at, last_closing = 0, max((found.start() for found in self._closing.finditer(text)), default=0)
+        at, last_closings = 0, {found[1].lower(): found.start() for found in _CLOSING.finditer(text)}
         while at < len(text) and (key := self._key.search(text, at)):
             if tag := _TAG.fullmatch(key[0]):
-                start, at = _element(text, key.end(), tag[1], last_closing)
+                start, at = _element(text, key.end(), tag[1], last_closings.get(tag[1].lower(), 0))
             else:
                 is_word = key[0].rstrip().endswith(b"=") or key[0].lstrip().startswith(b"--")
                 start, at = _value(text, key.end(), _AFTER_EQUALS if is_word else _AFTER_COLON)
@@ -62,7 +64,7 @@ def _value(text: bytes, start: int, bare: re.Pattern[bytes]) -> Stretch:
     if string := _STRING.match(text, start):
         return string.span(string.lastgroup or 0)
     if not _OPENING.match(text, start):
-        word = bare.match(text, start)
+        word = _BLOCK.match(text, start) or bare.match(text, start)
         return start, word.end() if word else start
     depth = 0
     for token in _NESTING.finditer(text, start):

@@ -15,7 +15,7 @@ Stretch = tuple[int, int]
 
 _WIDE_GAPS: Final = "|".join("\u00a0\u2009\u202f\u2010\u2011\u2012\u2013\u2212\u30fc")  # typeset spaces and dashes
 _GAP: Final = f"(?:[ .-]|{_WIDE_GAPS})"
-_BREAK: Final = r"(?: ?(?:\t|\r?\n) ?)"
+_BREAK: Final = r"(?: ?\t ?| {0,2}(?:\r?\n){1,2}(?:\t| {0,8}))"
 _NOT_ALPHANUMERIC: Final = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
 # Inside `ORD-4155552671`, `call_4111…`, a UUID or a decimal fraction, digits are part of something else.
@@ -205,7 +205,7 @@ _PHONES: Final = (
 _COUNTRIES: Final = b"|".join(_IBAN_LENGTHS).decode()
 
 CARD: Final = _CardFormat(
-    _card_pattern(), r"[2-6]\d{3}(?:\D{1,4}+\d{3}|\d{9}|\d{0,10}+\r?[\t\n])", _card_end, in_bulk=_TABLE
+    _card_pattern(), r"[2-6]\d{3}(?:\D{1,14}+\d{3}|\d{9}|\d{0,10}+\r?[\t\n])", _card_end, in_bulk=_TABLE
 )
 PHONE: Final = NumberFormat("|".join(_PHONES), r"[(+]|0[1-9]|1\D|\d{3,4}+\D{1,3}+\d{3}\D", _longest(_is_phone))
 IBAN: Final = NumberFormat(

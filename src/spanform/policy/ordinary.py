@@ -43,17 +43,20 @@ def _is_harmless_parameter(name: str) -> bool:
 
 # A vector store's query is under the same key as SQL, and may also start with "select".
 _SQL: Final = (
-    r"\s*+(?:/\*[^*]*+\*/\s*+)?(?:(?:SELECT|INSERT|UPDATE|DELETE|WITH|CREATE|ALTER|DROP|CALL|MERGE|BEGIN|COMMIT|ROLLBACK)\b"
+    r"\s*+(?:(?:SELECT|INSERT|UPDATE|DELETE|WITH|CREATE|ALTER|DROP|CALL|MERGE|BEGIN|COMMIT|ROLLBACK)\b"
     r"|(?:select|insert|update|delete|with)\b(?=[^=*(_]*+[=*(_]))"
 )
-_SQL_TEXT: Final = r"""(?:[^'"$]++|\$(?=\d)|"[\w$]*+")"""
+_SQL_TEXT: Final = r"""(?:[^'"$/-]++|/(?!\*)|-(?!-)|\$(?=\d)|"[\w$]*+")"""
 _is_sanitized_sql: Final = _only(rf"{_SQL}{_SQL_TEXT}*+")
-_SQL_LITERAL: Final = re.compile(r"""("[\w$]*+")|'(?:[^'\\]++|''|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?""", re.DOTALL)
+_SQL_LITERAL: Final = re.compile(
+    r"""(?P<name>"[\w$]*+")|(?P<comment>--[^\n]*+|/\*.*?(?:\*/|\Z))|'(?:[^'\\]++|''|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?""",
+    re.DOTALL,
+)
 _COMMAND: Final = r"[A-Z]{3,16}(?: \?)*+"  # as instrumentations of Redis write it
 
 
 def _without_literals(statement: str) -> str | None:
-    sanitized = _SQL_LITERAL.sub(lambda found: found[1] or "?", statement)
+    sanitized = _SQL_LITERAL.sub(lambda found: " " if found["comment"] else found["name"] or "?", statement).strip()
     return sanitized if _is_sanitized_sql(sanitized) else None
 
 
@@ -63,6 +66,7 @@ LABEL: Final = TextRule(_is_label, origin_of)
 _URL: Final = TextRule(lambda url: origin_of(url) == url, origin_of)
 _PATH: Final = TextRule(_only(f"{_IN_URL}*+"))
 _TARGET: Final = TextRule(_PATH.allows, lambda target: path if _PATH.allows(path := target.partition("?")[0]) else None)
+_CLASS_NAME: Final = TextRule(_only(r"[^\s@]*+"))
 _QUERY: Final = TextRule(_is_harmless_query)
 _STATEMENT: Final = TextRule(_only(rf"{_SQL}(?:{_SQL_TEXT}|'[\w.:~#-]{{0,64}}')*+|{_COMMAND}"), _without_literals)
 _BARE_STATEMENT: Final = TextRule(_only(rf"{_SQL}{_SQL_TEXT}*+|{_COMMAND}"), _without_literals)
@@ -78,10 +82,12 @@ _BY_KEY: Final = {
     "url.fragment": (_NO_TEXT, _NO_TEXT),
     "db.query.text": (_STATEMENT, _BARE_STATEMENT),
     "db.statement": (_STATEMENT, _BARE_STATEMENT),
+    "error.type": (_CLASS_NAME, _CLASS_NAME),
+    "exception.type": (_CLASS_NAME, _CLASS_NAME),
     "process.command_line": (_NO_TEXT, _NO_TEXT),
 }
 _BY_MEANING: Final = {"content": NO_CONTENT, "measure": _NO_TEXT, "private": _NO_TEXT, "other": LABEL}
-_LONGEST_LIST_OF_NUMBERS: Final = 8  # an embedding can be turned back into its text
+_LONGEST_LIST: Final = 8  # an embedding or a list of tokens can be turned back into its text
 
 
 @by_key
@@ -102,5 +108,4 @@ def kept_of(value: Json, rule: TextRule) -> Json:
         return value if rule.keeps_numbers or isinstance(value, bool) else None
     if not isinstance(value, list):
         return None
-    is_vector = len(value) > _LONGEST_LIST_OF_NUMBERS and type(value[0]) is not str
-    return value if not is_vector and all(kept_of(item, rule) == item for item in value) else None
+    return value if len(value) <= _LONGEST_LIST and all(kept_of(item, rule) == item for item in value) else None

@@ -40,6 +40,7 @@ class Policy:
     with_ancestors: bool = False  # under `genai_only`, the spans above a GenAI span stay too
     drop: tuple[str, ...] = ()  # globs of attributes that are removed from GenAI spans
     spare: tuple[str, ...] = ()  # the user's own keep list, which unlike `originals: keep` wins over `drop`
+    dimensions: tuple[str, ...] = ()  # attributes by which spend is split. They are names, so they stay without content
     limits: Limits | None = None
     sampling: Sampling | None = None
 

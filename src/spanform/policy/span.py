@@ -112,7 +112,7 @@ def _remove_content(span: Span, rules: AttributeRules) -> None:
     if not is_code_name(span.name):
         subject = next(filter(None, (get(span.attributes, key) for key in _NAMED_AFTER)), "")
         operation = get(span.attributes, names.OPERATION) or "gen_ai"
-        span.name = next(filter(is_code_name, (f"{operation} {subject}".strip(), str(operation), "gen_ai")))
+        span.name = f"{operation} {subject}".strip()
 
 
 def _remove_ordinary_content(span: Span, rules: AttributeRules, near_genai: bool) -> None:

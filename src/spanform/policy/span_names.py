@@ -8,7 +8,7 @@ from spanform.policy.key_meanings import by_key
 _MAX_WORDS: Final = 3
 _METHODS: Final = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _VERBS: Final = (*_METHODS, "SELECT", "INSERT", "UPDATE")
-_WORD: Final = re.compile(r"(?!.*://.*/)[\w.:/()<>\[\]#$+=*-]{1,128}", re.ASCII)
+_WORD: Final = re.compile(r"(?!.*://.*/)(?:[\w.:/\\()<>\[\]#$+=*-]|,(?=.*>)|@(?!.*\.)){1,128}", re.ASCII)
 # What web frameworks put around their few words, as in `GET /orders/{id} http send`.
 _ROUTING: Final = re.compile("|".join(_METHODS) + r"|-|\(\w+\)|/[\w.:/{}<>\[\]*$^()-]{0,128}", re.ASCII)
 _ROUTE_TEMPLATE: Final = re.compile(r"[\w.^-]+/[\w.:/{}<>*$-]{1,128}", re.ASCII)
@@ -27,5 +27,4 @@ def is_code_name(name: str) -> bool:
 
 def plain_name(name: str) -> str:
     """What is left of a name that is not code: `SELECT` of a whole statement, `GET` of a whole URL."""
-    verb = name.partition(" ")[0]
-    return verb if verb in _VERBS else "span"
+    return next((word for word in name.split(" ", 2)[:2] if word in _VERBS), "span")
