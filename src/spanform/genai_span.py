@@ -48,7 +48,7 @@ class Content:
     place: str  # the name of the place that won
     raw: Json  # as it stood there
     raw_keys: list[str]  # the attributes that `raw` holds whole
-    decoded: Json  # the same without its JSON encoding
+    decoded: Json  # the same without its JSON encoding, unless it gave messages
     messages: list[Message] = field(default_factory=list)
     value: Json = None  # of an embedding's input, which stays where it is: the list of texts
     rest: JsonObject = field(default_factory=dict)  # the top-level fields beside the messages, such as `temperature`

@@ -96,3 +96,11 @@ def _spelled_out(value: Json) -> str:
 def to_text(value: Json) -> str:
     """A string as it is, anything else as compact JSON."""
     return value if isinstance(value, str) else dumps(value).decode()
+
+
+def exact_text(value: Json) -> bytes | None:
+    """JSON text that stands for this value alone. None if the value remembers more than its JSON shows."""
+    try:
+        return orjson.dumps(value, None, orjson.OPT_PASSTHROUGH_SUBCLASS)
+    except TypeError:
+        return None

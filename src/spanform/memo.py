@@ -29,16 +29,16 @@ def is_remembering() -> bool:
     return _TENANT.get() is not None
 
 
-def footprint(text: bytes) -> int:
+def footprint(text: str) -> int:
     """About the bytes that JSON text and the objects that are made from it take together."""
-    return 500 + 4 * len(text) + 150 * (text.count(b"{") + text.count(b"[")) + 50 * text.count(b",")
+    return (4 if text.isascii() else 12) * len(text) + 250 * text.count("{") + 60 * (text.count(",") + text.count("["))
 
 
 class Memo(Generic[V]):
     """Two generations. When the recent one is half the limit, the older goes, but for what was used meanwhile."""
 
     def __init__(self, max_bytes: int) -> None:
-        self.max_entry = max_bytes // 32  # a larger one would push out too many others
+        self.max_entry = max_bytes // 8  # a larger one would push out too many others
         self._max_generation = max_bytes // 2
         self._recent: dict[tuple[bytes | None, Hashable], tuple[V, int]] = {}
         self._older: dict[tuple[bytes | None, Hashable], tuple[V, int]] = {}
@@ -55,6 +55,8 @@ class Memo(Generic[V]):
     def put(self, key: Hashable, value: V, size: int) -> None:
         """`size` is the memory that the key and the value take, in bytes."""
         if size <= self.max_entry and is_remembering():
+            if (replaced := self._recent.pop((_TENANT.get(), key), None)) is not None:
+                self._size -= replaced[1] + _ENTRY_BYTES
             if self._size + size + _ENTRY_BYTES > self._max_generation:
                 self._older, self._recent, self._size = self._recent, {}, 0
             self._recent[_TENANT.get(), key] = value, size

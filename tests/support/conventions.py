@@ -18,7 +18,7 @@ BACKENDS = ("openinference", "langfuse", "mlflow", "datadog")
 
 
 @cache
-def _received(path):
+def received(path):
     """The requests of spans, and the log records that belong to them."""
     logs, traces = defaultdict(list), []
     for found in read_requests(path):
@@ -43,7 +43,7 @@ def through(payloads, *conventions, logs=None, **policy):
 
 @cache
 def exported(path, *conventions, **policy):
-    traces, logs = _received(path)
+    traces, logs = received(path)
     return through(traces, *conventions, logs=logs, **policy)
 
 

@@ -15,6 +15,7 @@ from spanform.files.folders import file_size, list_files
 from spanform.files.requests import NO_SPANS, BadLine, FileRequest, read_requests, split
 from spanform.gists import GistMemory
 from spanform.ledger.ledger import Judge, Ledger, Replay
+from spanform.memo import remembering
 from spanform.otlp.signals import Signal
 from spanform.pipeline import NormalizedRequest, read_spans
 from spanform.reading.awaited import LOGGING_SCOPES
@@ -129,7 +130,8 @@ class FileRun:
         if found.signal != "traces":
             return _Pending(found.signal, payload, None, {})
         logs = store.lookup(found.request)
-        read = read_spans(payload, self._settings, logs, reread=True)
+        with remembering():
+            read = read_spans(payload, self._settings, logs, reread=True)
         if may_wait and (logs or _may_get_logs(read)):
             return None
         return _Pending(found.signal, payload, read, logs)

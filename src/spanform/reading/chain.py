@@ -42,6 +42,7 @@ class MergedCopies:
     absorbed: list[Copy] = field(default_factory=list)  # all that they say is in the conversation or in `extra`
     extra: JsonObject = field(default_factory=dict)
     differs: bool = False  # another conversation on the span says something else
+    is_rearranged: bool = False  # the messages are another copy's, or were found inside the winner's text
 
 
 def find_copies(context: SpanContext, profile: Profile, side: Side, notes: Notes) -> list[Copy]:
@@ -101,8 +102,11 @@ def merge_copies(
     agreeing = [winner]
     for rival in rivals:
         if rival is not winner:
-            if absorb(winner.conversation, rival.conversation) or adopt_fuller(winner.conversation, rival.conversation):
+            if absorb(winner.conversation, rival.conversation):
                 agreeing.append(rival)
+            elif adopt_fuller(winner.conversation, rival.conversation):
+                agreeing.append(rival)
+                merged.is_rearranged = True
             else:
                 merged.differs |= rival.conversation.is_chat
                 if is_masked(winner.conversation):  # this copy will go, but its settings were never masked
@@ -120,7 +124,7 @@ def merge_copies(
         if of in merged.absorbed:
             merged.absorbed.append(repeat)
     if 0 < len(merged.conversation.messages) <= 2 and (inner := read_encoded_text(merged.conversation, winner.tools)):
-        merged.conversation, merged.extra = inner, inner.rest | merged.extra
+        merged.conversation, merged.extra, merged.is_rearranged = inner, inner.rest | merged.extra, True
     return merged
 
 

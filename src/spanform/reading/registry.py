@@ -89,6 +89,9 @@ class Registry:
         self._read_keys = Patterns(map(_read_keys, self._emitters))
         known = [emitter for emitter in self._emitters if emitter is not BARE]
         self._signs = Patterns([[key for each in known for key in (*each.keys, *_place_keys(each))]], is_second_sign)
+        inputs = [key for emitter in self._emitters for place in emitter.places for key in place.input]
+        self.input_keys = frozenset(key for key in inputs if not key.endswith("*"))
+        self.input_lists = sorted({key.rstrip(".*") + "." for key in inputs if key.endswith("*")})
         self._profiles: dict[tuple[int, bool, tuple[str, ...]], Profile] = {}
         self._weight = 0
 

@@ -15,9 +15,10 @@ from spanform.otlp.span import Span
 from spanform.otlp.utf8 import parse_replacing
 from spanform.otlp.wire import InvalidTextError, Selected, TraceRequest
 from spanform.reading.awaited import AwaitedLogs
+from spanform.reading.history import read_in_history
 from spanform.reading.logs import JoinedLogs, as_events
 from spanform.reading.registry import Registry
-from spanform.reading.span import PastLimitError, read_span
+from spanform.reading.span import PastLimitError
 
 MAX_SPAN_BYTES: Final = 64 * 1024 * 1024
 MAX_ATTRIBUTES: Final = 100_000
@@ -86,7 +87,7 @@ def _read_into(
             keys = selected.attribute_keys
             is_wanted = reread or names.SOURCE not in keys or names.CONVENTIONS in keys
             if is_wanted and _may_be_genai(wire, selected, registry, logs) and covers(wire.scope(selected).service):
-                reading = read_span(_load(wire, selected, logs), registry)
+                reading = read_in_history(_load(wire, selected, logs), registry)
                 if reading.is_genai:
                     read.spans.append((selected, reading))
         except Exception as error:

@@ -113,6 +113,7 @@ def close_side(
         content.value = embedded_texts(context, opened.copies)
     elif chat:
         content.form, content.messages, content.rest = "messages", opened.messages, chat.conversation.rest
+        content.decoded = None if content.messages else content.decoded
         if chat.differs and content.messages:
             notes.warn(f"{opened.side}.copy_differs")
         for copy in absorbed:

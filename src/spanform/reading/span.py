@@ -28,14 +28,10 @@ class PastLimitError(Exception):
 
 def read_span(span: Span, registry: Registry, strict: bool = True) -> GenAiSpan:
     """If `strict`, JSON text that is nested too deeply raises PastLimitError. Otherwise it is taken as text."""
-    reader = _SpanReader(span, registry)
-    reading = reader.read()
-    if strict and reader.context.too_deep:
-        raise PastLimitError
-    return reading
+    return SpanReader(span, registry).read(strict)
 
 
-class _SpanReader:
+class SpanReader:
     def __init__(self, span: Span, registry: Registry) -> None:
         self.notes = Notes()
         self.supplied: JsonObject = {}
@@ -55,7 +51,7 @@ class _SpanReader:
         self.asked: OpenSide = open_side(context, profile, "input", self.notes)
         self.answered: OpenSide = open_side(context, profile, "output", self.notes)
 
-    def read(self) -> GenAiSpan:
+    def read(self, strict: bool = True) -> GenAiSpan:
         context, profile, notes, asked, answered = self.context, self.profile, self.notes, self.asked, self.answered
         is_ours = self.signs.earlier_verdict is not None
         gaps = content_gaps(context, profile, asked, answered)
@@ -72,6 +68,8 @@ class _SpanReader:
         output = close_side(context, answered, asked, named.others(answered.extra), notes)
         usage = named.tokens.usage if named.tokens else None
         cost = self._cost(usage)
+        if strict and context.too_deep:
+            raise PastLimitError
         return GenAiSpan(
             context.span,
             is_genai,

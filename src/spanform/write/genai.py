@@ -9,19 +9,11 @@ from spanform.ledger.dimensions import attribute_of
 from spanform.ledger.entries import Entry
 from spanform.reading.earlier.conventions import restore
 from spanform.settings import CoreSettings
-from spanform.write.genai_messages import to_genai_definitions, to_genai_messages
+from spanform.write.forms import StandardForms
 from spanform.write.genai_usage import write_usage
 from spanform.write.rewrite import Rewrite, as_attribute
 
 VALUE_KEYS: Final = {"tool": names.TOOL_VALUES, "retriever": names.RETRIEVAL_VALUES, "reranker": names.RETRIEVAL_VALUES}
-
-
-class StandardForms:
-    """A span's messages and tool definitions as JSON values. The backends' forms are made from these."""
-
-    def __init__(self, reading: GenAiSpan) -> None:
-        self.messages = {side: to_genai_messages(reading.messages(side)) for side in SIDES}
-        self.definitions = to_genai_definitions(reading.tool_definitions)
 
 
 def write_genai(reading: GenAiSpan, entry: Entry, settings: CoreSettings, forms: StandardForms) -> Rewrite:
@@ -88,7 +80,7 @@ def _content(reading: GenAiSpan, forms: StandardForms) -> JsonObject:
     written: JsonObject = {}
     for side in SIDES:
         if forms.messages[side]:
-            written[names.MESSAGES[side]] = dumps(forms.messages[side])
+            written[names.MESSAGES[side]] = forms.texts[side]
         elif (content := reading.content(side)) and content.form == "value":
             written[VALUE_KEYS[reading.kind][side]] = as_attribute(content.value)
     if forms.definitions:

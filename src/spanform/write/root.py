@@ -15,7 +15,7 @@ from spanform.otlp.wire import Selected, SpanEdit
 from spanform.settings import CoreSettings, price_book_for
 from spanform.write.conventions import datadog, langfuse, mlflow, openinference
 from spanform.write.conventions.material import Changes, Material
-from spanform.write.genai import StandardForms
+from spanform.write.forms import StandardForms
 from spanform.write.span import Style
 
 _WRITERS: Final[dict[names.Convention, tuple[Callable[[Changes, Material], None], dict[Side, str]]]] = {

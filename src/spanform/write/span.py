@@ -17,7 +17,8 @@ from spanform.write.conventions.langfuse import write_langfuse
 from spanform.write.conventions.material import Changes, Material
 from spanform.write.conventions.mlflow import write_mlflow
 from spanform.write.conventions.openinference import write_openinference
-from spanform.write.genai import StandardForms, restore_genai, write_genai
+from spanform.write.forms import StandardForms
+from spanform.write.genai import restore_genai, write_genai
 from spanform.write.rewrite import as_attribute
 
 _WRITERS: Final[dict[names.Convention, Callable[[Material], Changes]]] = {

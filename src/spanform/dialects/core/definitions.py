@@ -5,7 +5,8 @@ from typing import Final
 from spanform.dialects import DIALECTS
 from spanform.dialects.core.fields import Fields, is_empty, string
 from spanform.dialects.core.loose import revived
-from spanform.jsontext import Json, JsonObject, decode
+from spanform.jsontext import Json, JsonObject, decode, exact_text
+from spanform.memo import Memo, footprint, is_remembering
 from spanform.model import ToolDefinition
 
 _UNWRAPPERS: Final = [entry for dialect in DIALECTS for entry in dialect.definition_unwrappers.items()]
@@ -19,6 +20,8 @@ _SCHEMA_FIELDS: Final = (
     "parametersJsonSchema",
     "format",
 )
+# An application offers the same tools with every call.
+_CARRIERS: Final[Memo[tuple[bool, list[ToolDefinition]]]] = Memo(16 * 1024 * 1024)
 
 
 class Toolbox:
@@ -32,6 +35,17 @@ class Toolbox:
 
     def add(self, carrier: Json) -> bool:
         """Read a list of definitions, one definition, or a map by name. True if all of it was understood."""
+        if not carrier or not is_remembering() or (text := exact_text(carrier)) is None:
+            return self._read(carrier)
+        if (known := _CARRIERS.get(text)) is None:
+            alone = Toolbox()
+            known = alone._read(carrier), alone.definitions()
+            _CARRIERS.put(text, known, footprint(text.decode()))
+        for definition in known[1]:
+            self.merge(definition)
+        return known[0]
+
+    def _read(self, carrier: Json) -> bool:
         carrier = revived(carrier)
         if isinstance(carrier, dict):
             carrier = _map_entries(carrier) or [carrier]

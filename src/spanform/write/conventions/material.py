@@ -14,7 +14,8 @@ from spanform.ledger.entries import Entry
 from spanform.ledger.prices.book import PriceBook
 from spanform.model import Side, Usage
 from spanform.write.conventions.chat import plain_message, to_chat, to_chat_tools
-from spanform.write.genai import VALUE_KEYS, StandardForms
+from spanform.write.forms import StandardForms
+from spanform.write.genai import VALUE_KEYS
 
 _WHOLE_VALUES: Final = {
     side: [key for place in CONTENT if place.kind != "instructions" for key in getattr(place, side) if "*" not in key]
