@@ -42,18 +42,6 @@ def agents() -> Iterator[Sent]:
                 yield Sent(resource, scope, span_of(number, "chat", Span.SPAN_KIND_CLIENT, attributes))
 
 
-def tool_result(megabytes: int) -> Iterator[Sent]:
-    """A tool span whose result is that much JSON, in many small records."""
-    scope = InstrumentationScope(name="openinference.instrumentation.langchain")
-    chance = random.Random(megabytes)
-    rows = [json.dumps({"id": number, "note": _words(chance, 12), "total": number % 9973}) for number in range(1000)]
-    result = f"[{','.join(rows * (megabytes * 10**6 // len(','.join(rows).encode())))}]"
-    for number in itertools.count():
-        attributes = {"openinference.span.kind": "TOOL", "tool.name": "export", "input.value": tag(number)}
-        span = span_of(number, "export", Span.SPAN_KIND_INTERNAL, attributes | {"output.value": result})
-        yield Sent(resource_of("agent"), scope, span)
-
-
 def _conversation(number: int) -> Iterator[tuple[list[dict], dict]]:
     """Each call's messages and answer, as OpenAI's Chat API has them. Four answers in five call a tool."""
     chance = random.Random(number)

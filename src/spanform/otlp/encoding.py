@@ -21,27 +21,27 @@ _ARRAY: Final = b"\x2a"
 def encode_attribute(key: str, value: Json) -> bytes:
     """A serialized KeyValue. `bytes` are taken as UTF-8 text, and what no attribute can hold becomes JSON text."""
     name, encoded = key.encode(), _any_value(value)
-    return b"".join((_KEY, _varint(len(name)), name, _VALUE, _varint(len(encoded)), encoded))
+    return b"".join((_KEY, varint(len(name)), name, _VALUE, varint(len(encoded)), encoded))
 
 
 def _any_value(value: Json) -> bytes:
     if isinstance(value, str):
         value = value.encode(errors="backslashreplace")  # half of a surrogate pair
     if isinstance(value, bytes):
-        return b"".join((_STRING, _varint(len(value)), value))
+        return b"".join((_STRING, varint(len(value)), value))
     if isinstance(value, bool):
-        return _BOOL + _varint(value)
+        return _BOOL + varint(value)
     if isinstance(value, int) and -(2**63) <= value < 2**63:
-        return _INT + _varint(value % 2**64)
+        return _INT + varint(value % 2**64)
     if isinstance(value, float):
         return _FLOAT + _DOUBLE.pack(value)
     if isinstance(value, list):
-        items = b"".join([_ITEM + _varint(len(item)) + item for item in map(_any_value, value)])
-        return _ARRAY + _varint(len(items)) + items
+        items = b"".join([_ITEM + varint(len(item)) + item for item in map(_any_value, value)])
+        return _ARRAY + varint(len(items)) + items
     return b"" if value is None else _any_value(dumps(value))
 
 
-def _varint(number: int) -> bytes:
+def varint(number: int) -> bytes:
     if number < 0x80:
         return _ONE_BYTE[number]
     if number < 0x4000:

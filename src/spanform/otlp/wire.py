@@ -21,6 +21,7 @@ from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
 from spanform.jsontext import Json, JsonObject
+from spanform.otlp.encoding import varint
 from spanform.otlp.schemas import message_classes
 from spanform.otlp.span import Scope, Span, SpanEvent
 from spanform.otlp.values import attributes, plain
@@ -51,6 +52,8 @@ _SCHEMA: Final = {
     "OutlineScope": {"spans": "2 *OutlineSpan"},
     "OutlineSpan": {"attributes": "9 *bytes", "events": "11 *bytes"},
 }
+_LEVELS: Final = (("resources", b"\x0a"), ("scopes", b"\x12"), ("spans", b"\x12"), ("attributes", b"\x4a"))  # with tags
+_LARGE_REQUEST: Final = 8 * 1024 * 1024
 _STATUS_ERROR: Final = 2
 _STRING_TAG: Final = 0x0A
 _INT_TAG: Final = 0x18
@@ -189,15 +192,26 @@ class TraceRequest:
         if not edits:
             return self.payload
         outline, self._outline = self._read_outline(), None
+        is_large = len(self.payload) > _LARGE_REQUEST
         for edit in edits:
             span = _outline_span(outline, edit.span.position)
-            pairs = zip(edit.span.attribute_keys, span.attributes[:], strict=True)
-            span.attributes[:] = [pair for key, pair in pairs if key not in edit.removed] + edit.added
+            own = span.attributes
+            kept = [own[place] for place, key in enumerate(edit.span.attribute_keys) if key not in edit.removed]
+            own[:] = kept if is_large else kept + edit.added
             if edit.removed_events:
                 span.events[:] = [
                     event for position, event in enumerate(span.events) if position not in edit.removed_events
                 ]
-        return bytes(outline.SerializeToString())
+        if not is_large:
+            return bytes(outline.SerializeToString())
+        pieces = _pieces(outline, (), {edit.span.position: edit.added for edit in edits})
+        del outline, span, own
+        return b"".join(pieces)
+
+    def shrink(self) -> None:
+        """Let go of a copy of a large request, which is parsed again if it is needed."""
+        if len(self.payload) > _LARGE_REQUEST:
+            self._outline = None
 
     def _read_outline(self) -> Any:
         if self._outline is None:
@@ -207,6 +221,18 @@ class TraceRequest:
 
 def _outline_span(outline: Any, position: Position) -> Any:
     return outline.resources[position[0]].scopes[position[1]].spans[position[2]]
+
+
+def _pieces(message: Any, path: tuple[int, ...], added: dict[Any, list[bytes]]) -> list[bytes]:
+    """A part of the outline, serialized. Protobuf would hold four more copies of the attributes that are added."""
+    name, tag = _LEVELS[len(path)]
+    if name == "attributes":
+        children = [[pair] for pair in (*message.attributes, *added.get(path, ()))]
+    else:
+        children = [_pieces(child, (*path, number), added) for number, child in enumerate(getattr(message, name))]
+    message.ClearField(name)
+    framed = [piece for child in children for piece in (tag, varint(sum(map(len, child))), *child)]
+    return [*framed, message.SerializeToString()]
 
 
 def _values_under(names: list[str], values: list[bytes], keys: frozenset[str]) -> JsonObject:
@@ -251,5 +277,5 @@ def _value(raw: bytes) -> Json:
             number |= (raw[end] & 0x7F) << 7 * (end - 1)
             end += 1
     if raw[0] == _STRING_TAG and end + number == size:
-        return raw[end:].decode()
+        return raw[end:].decode() if size < _LARGE_REQUEST else str(memoryview(raw)[end:], "utf-8")
     return number if raw[0] == _INT_TAG and end == size < 10 else plain(AnyValue.FromString(raw))

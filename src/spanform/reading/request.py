@@ -64,6 +64,7 @@ def read_request(
                 awaited.check(wire, read.spans)
         if len(groups) > 1:
             read.spans.sort(key=lambda span: span[0].position)
+        wire.shrink()
         return read
 
     read = read_all(TraceRequest(payload))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from spanform.dialects import langchain
 from spanform.dialects.core.loose import revived
-from spanform.dialects.core.parts import tool_arguments, tool_output
+from spanform.dialects.core.parts import is_bulk_data, tool_arguments, tool_output
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import ToolValue
 from spanform.emitters.core.places import Copy
@@ -47,6 +47,9 @@ def _read(context: SpanContext, profile: Profile, copy: Copy, side: Side) -> Too
         return None
     if copy.kind == "messages":
         return _from_message(context, profile, copy, side)
+    if is_bulk_data(copy.value):
+        copy.content = copy.value
+        return ToolValue(copy.value)
     content = content_of(context, copy)
     if isinstance(copy.value, str) and isinstance(content, (dict, list)):
         content = with_digits(content, copy.value)

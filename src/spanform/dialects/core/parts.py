@@ -10,6 +10,8 @@ from spanform.jsontext import Json, JsonObject, decode, loads, with_digits
 from spanform.model import Part, Reasoning, Text, ToolCall, ToolResult
 
 TEXT_TYPES: Final = ("text", "input_text", "output_text")
+_MAX_PARSED: Final = 8_000_000  # characters
+_MAX_QUOTES_OF_ENVELOPE: Final = 1000
 _RESULT_WRAPPERS: Final = ("text", "json", "content", "error-text", "error-json", "execution-denied")
 
 
@@ -77,8 +79,16 @@ def tool_output(raw: Json) -> tuple[Json, bool]:
         names = ("text", "content") if block.get("type") in TEXT_TYPES else ("text",)
         if len(block) == len(names):
             raw = next((block[name] for name in names if isinstance(block.get(name), str)), raw)
-    value = decode(raw)
+    value = raw if is_bulk_data(raw) else decode(raw)
     return value if value is raw else with_digits(value, raw), failed
+
+
+def is_bulk_data(text: Json) -> bool:
+    """JSON that stays text, since its objects would take twenty times the memory. An envelope around text has few."""
+    if not isinstance(text, str) or len(text) <= _MAX_PARSED or not text.startswith(("[", "{")):
+        return False
+    quotes = text.count('"', 0, len(text) // 2) - text.count('\\"', 0, len(text) // 2)
+    return quotes % 2 == 0 or quotes > _MAX_QUOTES_OF_ENVELOPE
 
 
 def tool_result(

@@ -1,0 +1,31 @@
+import json
+
+import pytest
+
+from spanform.otlp import wire
+from tests.support.conventions import EXPORTS, received, through
+from tests.support.spans import forward
+
+TOOL = {"openinference.span.kind": "TOOL", "tool.name": "export"}
+
+
+@pytest.mark.interpreted
+def test_a_large_request_is_put_together_to_the_same_bytes(monkeypatch):
+    exports = [received(path) for path in EXPORTS[::5]]
+    usual = [through(traces, logs=logs) for traces, logs in exports]
+    monkeypatch.setattr(wire, "_LARGE_REQUEST", 0)
+    assert [through(traces, logs=logs) for traces, logs in exports] == usual
+
+
+@pytest.mark.parametrize("row", [{"id": 1, "name": "Zürich"}, [0.5, 12]])
+def test_a_result_of_bulk_data_stays_the_text_that_it_came_as(row):
+    result = f"[{', '.join([json.dumps(row)] * 900_000)}]"
+    forwarded = forward(TOOL | {"output.value": result})
+    assert forwarded["gen_ai.tool.call.result"] == result
+    assert "output.value" not in forwarded
+
+
+def test_a_long_text_still_loses_its_envelope():
+    said = 'a "quoted" line\n' * 600_000
+    message = {"type": "tool", "content": said, "tool_call_id": "call_1"}
+    assert forward(TOOL | {"output.value": json.dumps(message)})["gen_ai.tool.call.result"] == said
