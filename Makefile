@@ -28,6 +28,7 @@ docs: $(VENV)/.dev
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.policies)
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.ledger)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.view)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.spend_report)
 	$(if $(ARGS),,$(BIN)/python -m benchmarks.soak)

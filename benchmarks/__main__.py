@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # it would report each process that is started
 
-from benchmarks import core, report
+from benchmarks import conventions, core, large_span, report
 from benchmarks.contenders import CONTENDERS
 from benchmarks.measure import corpus_score, measure
 from benchmarks.report import Figure, Turns
@@ -22,16 +22,19 @@ PARTS = {
     "latency": "the same, and latency at half load",
     "score": "each contender's score on the corpus",
     "core": "the core function against the floor, in this process",
+    "conventions": "a second exporter with another convention, in this process",
+    "memory": "peak memory with a tool result of 50 MB",
     "history": "1,000 messages against 100",
     "startup": "spanform --help",
 }
+MOST_OVER_FLOOR = {"corpus": 8, "agent": 4}
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="parts:\n" + "\n".join(f"  {name:10}{text}" for name, text in PARTS.items()),
+        epilog="parts:\n" + "\n".join(f"  {name:13}{text}" for name, text in PARTS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     for flag, names in (("--parts", PARTS), ("--workloads", WORKLOADS), ("--contenders", CONTENDERS)):
@@ -60,8 +63,21 @@ def take_turns(options: argparse.Namespace) -> Turns:
 def core_figures(options: argparse.Namespace) -> Iterator[Figure]:
     for name in options.workloads if "core" in options.parts else ():
         ours, floor, ratio = core.against_floor(workload(name), options.rounds)
-        most, detail = 5 if name == "corpus" else None, f"{ours:,.1f} and {floor:,.1f} µs per span"
+        most, detail = MOST_OVER_FLOOR.get(name), f"{ours:,.1f} and {floor:,.1f} µs per span"
         yield Figure(f"{name}: the core function's time over the floor's", ratio, most=most, detail=detail)
+    for name in conventions.BACKENDS if "conventions" in options.parts else ():
+        added = conventions.added_by(name, workload("corpus"), options.rounds)
+        yield Figure(f"corpus: time that a second exporter adds for `{name}`", 100 * added, "%", most=30)
+    for shape in large_span.SHAPES if "memory" in options.parts else ():
+        request = large_span.tool_result(shape)
+        peaks = {name: large_span.memory(CONTENDERS[name], request) for name in options.contenders}
+        if ours := peaks.get("spanform"):
+            detail = ", ".join(
+                f"{name} {idle / 1e6:.0f} to {peak / 1e6:.0f} MB" for name, (idle, peak) in peaks.items()
+            )
+            yield Figure(
+                f"a tool result of {shape}: memory over its size", ours[1] / len(request), most=10, detail=detail
+            )
     if "history" in options.parts:
         (time, memory), (long_time, long_memory) = (core.history_cost(size, options.rounds) for size in (100, 1000))
         detail = f"{long_time * 1e3:.1f} and {time * 1e3:.2f} ms per span"

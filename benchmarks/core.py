@@ -1,11 +1,13 @@
 """The figures that need no server: the core function against the floor, long histories, and start-up."""
 
+import gc
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -13,9 +15,11 @@ from benchmarks.floor import floor
 from benchmarks.resources import peak_memory
 from benchmarks.spans import histories
 from benchmarks.workloads import Workload
+from spanform.ledger.ledger import Ledger
 from spanform.memo import remembering
 from spanform.pipeline import Processed, process
 from spanform.policy import Policy
+from spanform.service.memory import GARBAGE_THRESHOLD
 from spanform.settings import CoreSettings
 
 _SETTINGS, _POLICIES = CoreSettings(), [Policy()]
@@ -23,19 +27,21 @@ _SPANS_PER_ROUND = 2048
 _HISTORIES = 32
 
 
-def enrich(payload: bytes) -> Processed:
+def enrich(payload: bytes, ledger: Ledger | None = None) -> Processed:
     """What a worker does with a request, under the default configuration."""
     with remembering():
-        return process("traces", payload, _SETTINGS, _POLICIES, {})
+        return process("traces", payload, _SETTINGS, _POLICIES, {}, ledger)
 
 
 def against_floor(workload: Workload, rounds: int) -> tuple[float, float, float]:
     """Microseconds per span of the core and of the floor, and their ratio. Each is a median."""
     count = _SPANS_PER_ROUND // workload.batch
-    times = []
+    gc.freeze()
+    gc.set_threshold(GARBAGE_THRESHOLD)
+    times, functions = [], (partial(enrich, ledger=Ledger()), floor)
     for turn in range(rounds + 1):
         requests = [workload.request(turn * count + index) for index in range(count)]
-        times.append([_cpu_seconds(function, requests) / _SPANS_PER_ROUND * 1e6 for function in (enrich, floor)])
+        times.append([_cpu_seconds(function, requests) / _SPANS_PER_ROUND * 1e6 for function in functions])
     rows = [(ours, least, ours / least) for ours, least in times[1:]]  # the first round warms up
     return tuple(map(statistics.median, zip(*rows, strict=True)))
 

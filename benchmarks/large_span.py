@@ -5,6 +5,7 @@ import random
 import time
 from contextlib import closing
 
+import psutil
 from opentelemetry.proto.common.v1.common_pb2 import InstrumentationScope
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
@@ -39,16 +40,23 @@ def tool_result(shape: str, megabytes: int = MEGABYTES) -> bytes:
     return Workload(iter([Sent(resource_of("agent"), InstrumentationScope(name="tools"), span)]), 1, 1).request(0)
 
 
-def peak_over_request(contender: Contender, request: bytes) -> float:
-    """The most that all its processes hold at one time, what they hold when idle included."""
+def memory(contender: Contender, request: bytes) -> tuple[int, int]:
+    """The bytes that all its processes hold before the request, and the most that they hold at one time."""
     with closing(Sink(free_address())) as sink, contender.start(sink.address) as program:
-        processes, peak = family(program.process.pid), 0
         with connect(program.address) as channel:
-            answer = channel.unary_unary(method("traces")).future(request, timeout=120)
+            export = channel.unary_unary(method("traces"))
+            export(b"", timeout=60)
+            processes = family(program.process.pid)
+            idle = peak = _resident(processes)
+            answer = export.future(request, timeout=120)
             while not answer.done():
-                peak = max(peak, sum(process.memory_info().rss for process in processes))
+                peak = max(peak, _resident(processes))
                 time.sleep(0.001)
             answer.result()
         if sink.spans != 1:
             raise SystemExit("the span did not arrive")
-    return peak / len(request)
+    return idle, peak
+
+
+def _resident(processes: list[psutil.Process]) -> int:
+    return sum(process.memory_info().rss for process in processes)

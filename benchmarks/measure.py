@@ -20,6 +20,14 @@ from spanform.otlp.json import to_json
 from spanform.otlp.values import attributes
 
 WARM_UP_SECONDS = 1.0
+# Which of two twins has the tokens depends on the requests that came before.
+_BY_THE_LEDGER = (
+    "gen_ai.usage.",
+    "gen_ai.aggregated_usage.",
+    "spanform.duplicate_of",
+    "spanform.cost",
+    "spanform.warn",
+)
 
 
 class Turn(NamedTuple):
@@ -68,8 +76,12 @@ def _check(contender: Contender, workload: Workload, sender: Sender, sink: Sink)
         raise SystemExit(f"{sender.sent * workload.batch} spans were acknowledged, and {sink.spans} arrived")
     arrived = {key: span for payload in sink.latest for key, span in _spans(payload).items()}
     expected = _spans(contender.expected(workload.request(sender.sent - 1)))
-    if any(key not in arrived or attributes(arrived[key]) != attributes(pairs) for key, pairs in expected.items()):
+    if any(key not in arrived or _own(arrived[key]) != _own(pairs) for key, pairs in expected.items()):
         raise SystemExit("a span did not arrive with the attributes that it should have")
+
+
+def _own(pairs: list) -> dict:
+    return {key: value for key, value in attributes(pairs).items() if not key.startswith(_BY_THE_LEDGER)}
 
 
 def _spans(payload: bytes) -> dict:

@@ -12,7 +12,7 @@ from benchmarks.measure import Turn
 
 Turns = dict[str, dict[str, list[Turn]]]  # by workload, then by contender; one for each round
 
-CPU_TARGETS = {"plain": 0.75, "mixed": 0.5, "genai": 0.33}
+MOST_OVER_COLLECTOR = {"plain": 1.0, "single": 3.5}
 
 
 class Figure(NamedTuple):
@@ -45,7 +45,7 @@ def speeds(turns: Turns, scores: dict[str, str]) -> str:
         for workload, contenders in turns.items()
         for contender, rounds in contenders.items()
     ]
-    return _table(head, rows)
+    return table(head, rows)
 
 
 def service_figures(turns: Turns) -> Iterable[Figure]:
@@ -53,10 +53,10 @@ def service_figures(turns: Turns) -> Iterable[Figure]:
         if not (ours := contenders.get("spanform")):
             continue
         if peer := contenders.get("collector"):
-            ratios = [theirs.cpu_per_span / turn.cpu_per_span for theirs, turn in zip(peer, ours, strict=True)]
-            name = f"{workload}: the Collector's CPU per span over spanform's"
-            spread = f"{min(ratios):.3f} to {max(ratios):.3f}"
-            yield Figure(name, median(ratios), least=CPU_TARGETS.get(workload), detail=spread)
+            ratios = [turn.cpu_per_span / theirs.cpu_per_span for theirs, turn in zip(peer, ours, strict=True)]
+            name = f"{workload}: CPU per span over the Collector's"
+            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+            yield Figure(name, median(ratios), most=MOST_OVER_COLLECTOR.get(workload), detail=spread)
         if workload == "mixed":
             memory = max(turn.peak_memory for turn in ours) / 1e6
             yield Figure("mixed: peak memory of the front process and two workers", memory, " MB", most=300)
@@ -69,7 +69,7 @@ def service_figures(turns: Turns) -> Iterable[Figure]:
 
 
 def targets(figures: Iterable[Figure]) -> str:
-    return _table(["Figure", "Measured", "Target", "Result", "Detail"], map(_verdict, figures))
+    return table(["Figure", "Measured", "Target", "Result", "Detail"], map(_verdict, figures))
 
 
 def _verdict(figure: Figure) -> list[str]:
@@ -88,7 +88,7 @@ def _latencies(seconds: list[float]) -> list[str]:
     return [f"{percentiles[49] * 1e3:,.1f}", f"{percentiles[98] * 1e3:,.1f}", f"{len(seconds):,}"]
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [head, *rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])

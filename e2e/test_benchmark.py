@@ -1,10 +1,12 @@
 """The benchmark measures what it says. Nothing here depends on a time."""
 
+import itertools
 import sys
 
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from benchmarks.agents import AT_ONCE, agents
 from benchmarks.contenders import CONTENDERS
 from benchmarks.core import enrich
 from benchmarks.measure import measure
@@ -29,6 +31,16 @@ def test_no_two_spans_share_ids_or_text_and_counts_differ_within_the_pool(stream
     assert len({span.span_id for span in spans}) == 160
     for key, different in (("input.messages", 160), ("output.messages", 160), ("usage.input_tokens", 80)):
         assert len({attributes(span.attributes)[f"gen_ai.{key}"] for span in spans}) == different
+
+
+def test_an_agent_repeats_its_history_and_says_something_new_each_time():
+    requests = Workload(agents(), batch=AT_ONCE, pool=4)
+
+    calls = [attributes(spans_of(enrich(requests.request(n)).outputs[0].payload)[0].attributes) for n in range(4)]
+
+    asked = [call["gen_ai.input.messages"] for call in calls]
+    assert all(later.startswith(earlier[:-1] + ",") for earlier, later in itertools.pairwise(asked))
+    assert len({call["gen_ai.output.messages"] for call in calls}) == 4
 
 
 @pytest.mark.parametrize("path", sorted(corpus.CORPUS.glob("captures/*.jsonl")), ids=lambda path: path.stem)
@@ -56,4 +68,4 @@ def test_a_short_run_reports_every_contender():
     report = run(sys.executable, "-m", "benchmarks", *options, cwd=ROOT)
 
     assert all(f"| mixed    | {name} " in report for name in CONTENDERS)
-    assert "the Collector's CPU per span over spanform's" in report
+    assert "CPU per span over the Collector's" in report

@@ -1,6 +1,9 @@
 """Memory settings for a process that has finished starting."""
 
 import gc
+from typing import Final
+
+GARBAGE_THRESHOLD: Final = 100_000  # in a worker, where a request makes many objects and hardly any cycles
 
 
 def settle_memory(largest_reused_block: int) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from spanform.diagnosis import describe
 from spanform.service.failure import Failure
-from spanform.service.memory import settle_memory
+from spanform.service.memory import GARBAGE_THRESHOLD, settle_memory
 from spanform.service.workers import front
 
 
@@ -20,7 +20,7 @@ def main() -> None:
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         resident, timeout = front.receive()
         settle_memory(16 * 1024 * 1024)
-        gc.set_threshold(100_000)  # a request makes many objects and hardly any cycles
+        gc.set_threshold(GARBAGE_THRESHOLD)
         front.send(None)
         while True:
             replacement, function, args = front.receive()
