@@ -28,7 +28,6 @@ exporters:
     retry_on_failure: &retry {initial_interval: 1s, max_elapsed_time: 0}
     sending_queue: &queue
       block_on_overflow: true
-      # No max_size: two spans of one model call are only recognized while they share a request.
       batch: {sizer: bytes, min_size: 1048576, flush_timeout: 200ms}
   otlp_http/spanform: # to use HTTP, name this one in the pipelines
     endpoint: http://spanform:4318
