@@ -2,7 +2,14 @@
 
 import multiprocessing
 import os
+import runpy
+import signal
+import socket
+import subprocess
+import sys
+from types import SimpleNamespace
 
+_POOL = "spanform.service.workers.pool"
 _IMPORTED = [
     __name__,
     "pytest",  # multiprocessing imports the main module in each child
@@ -17,7 +24,7 @@ _FORKS.set_forkserver_preload(_IMPORTED)
 
 
 class ForkedCommand:
-    """As much of Popen as tests use. The streams are paths. Workers start as they always do."""
+    """As much of Popen as tests use. The streams are paths."""
 
     def __init__(self, arguments, env, stdout, stderr):
         self._process = _FORKS.Process(target=_main, args=(arguments, env, stdout, stderr), daemon=True)
@@ -43,9 +50,50 @@ class ForkedCommand:
 def _main(arguments, env, stdout, stderr):
     from spanform.cli import app
 
+    has_same_imports = env.get("PYTHONPATH") == os.environ.get("PYTHONPATH")
     os.environ.clear()
     os.environ.update(env)
     for descriptor, path in ((1, stdout), (2, stderr)):
         with open(path, "ab") as stream:
             os.dup2(stream.fileno(), descriptor)
+    if has_same_imports:
+        _FirstWorker()
     app(arguments, prog_name="spanform")
+
+
+class _FirstWorker:
+    """Forked while there are no threads, and handed to the pool in place of its first Popen. Others start as always."""
+
+    def __init__(self):
+        self._link, theirs = socket.socketpair()
+        self.pid, self.returncode = os.fork(), None
+        with theirs:
+            if not self.pid:
+                self._work(theirs)
+        sys.modules[_POOL].subprocess = SimpleNamespace(Popen=self._start)
+
+    def kill(self):
+        if self.returncode is None:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self):
+        if self.returncode is None:
+            self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+
+    def _start(self, _command, stdin, **_):
+        sys.modules[_POOL].subprocess = subprocess
+        with self._link:
+            socket.send_fds(self._link, [b"."], [stdin])
+        return self
+
+    def _work(self, link):
+        try:
+            self._link.close()
+            os.setsid()
+            for descriptor in socket.recv_fds(link, 1, 1)[1]:  # none if the service ends before it has workers
+                os.dup2(descriptor, 0)
+                os.closerange(3, 256)
+                sys.stdin = open(0)  # noqa: SIM115
+                runpy.run_module("spanform.service.workers", run_name="__main__")
+        finally:
+            os._exit(0)
