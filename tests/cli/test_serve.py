@@ -2,10 +2,8 @@
 
 import http.client
 import json
-import os
 import signal
 import socket
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -23,7 +21,8 @@ from typer.testing import CliRunner
 from spanform.cli import app
 from spanform.files.requests import read_requests
 from spanform.otlp.values import attributes, key_values
-from tests.support.service import SPANFORM, Backend, Reply, Service, free_port, is_alive, request_of, wait_until
+from tests.support.forked import run_command
+from tests.support.service import Backend, Reply, Service, free_port, is_alive, request_of, wait_until
 
 WITH_LOGS = Path(__file__).parents[2] / "examples" / "gemini-content-in-logs.jsonl"
 OPENINFERENCE = {
@@ -43,10 +42,6 @@ TIMED_OUT = {"exception.type": "Timeout", "exception.message": "no answer"}
 def backend():
     with Backend() as backend:
         yield backend
-
-
-def run(*arguments, **options):
-    return subprocess.run([SPANFORM, *map(str, arguments)], capture_output=True, text=True, timeout=60, **options)
 
 
 def model_call(service="shop", **changes):
@@ -128,7 +123,7 @@ def test_the_line_of_a_failed_call_shows_its_error():
 def test_to_does_not_discard_an_exporters_policy(tmp_path, backend):
     (tmp_path / "c.yaml").write_text(f"exporters: {{otlp_http/apm: {{endpoint: '{backend.http_url}', content: none}}}}")
     ports = ("--http", "127.0.0.1:0", "--admin", "127.0.0.1:0")
-    done = run("serve", "-c", tmp_path / "c.yaml", "--to", backend.grpc_url, *ports)
+    done = run_command("serve", "-c", tmp_path / "c.yaml", "--to", backend.grpc_url, *ports)
     assert done.returncode == 2
     assert done.stderr.startswith("spanform: --to would replace exporters.otlp_http/apm and lose its policy (content)")
 
@@ -218,7 +213,7 @@ def test_a_busy_port_is_named(flag):
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         address = f"localhost:{taken.getsockname()[1]}"
         flags = {"--grpc": "127.0.0.1:0", "--admin": "127.0.0.1:0", flag: address}
-        done = run("serve", *(part for pair in flags.items() for part in pair))
+        done = run_command("serve", *(part for pair in flags.items() for part in pair))
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert done.stderr.startswith(f"spanform: cannot listen on {address}: address already in use; change {flag} or ")
 
@@ -232,7 +227,7 @@ def test_validate_and_serve_give_the_same_message(tmp_path, monkeypatch):
         ("bad.yaml", "bad.yaml:1: worker: unknown key; did you mean workers?"),
         ("absent.yaml", "cannot read absent.yaml: No such file or directory"),
     ]:
-        checked, served = CliRunner().invoke(app, ["validate", name]), run("serve", "--config", name)
+        checked, served = CliRunner().invoke(app, ["validate", name]), run_command("serve", "--config", name)
         assert (
             (checked.exit_code, checked.stderr) == (served.returncode, served.stderr) == (2, f"spanform: {message}\n")
         )
@@ -242,7 +237,7 @@ def test_validate_and_serve_give_the_same_message(tmp_path, monkeypatch):
 def test_send_replays_files_as_they_are(backend, transport):
     backend.reply_with(Reply.unavailable())
     url = getattr(backend, f"{transport}_url")
-    done = run("send", WITH_LOGS, "--to", url, "--header", "X-Key=a=b")
+    done = run_command("send", WITH_LOGS, "--to", url, "--header", "X-Key=a=b")
     assert (done.returncode, done.stderr) == (0, "")
     assert [received.request for received in backend.accepted] == [found.request for found in read_requests(WITH_LOGS)]
     assert {received.headers["x-key"] for received in backend.accepted} == {"a=b"}
@@ -252,35 +247,33 @@ def test_send_replays_files_as_they_are(backend, transport):
 def test_send_reports_what_did_not_arrive(backend, tmp_path):
     line = '{"resourceSpans":[{"scopeSpans":[{"spans":[{}]}]}]}\n'
     backend.reply_with(Reply(status=400))
-    done = run("send", "-", "--to", backend.http_url, input=f"{line}oops\n{line}")
+    done = run_command("send", "-", "--to", backend.http_url, input=f"{line}oops\n{line}".encode())
     assert (done.returncode, done.stdout) == (1, f"Sent 1 span to {backend.http_url}\n")
     assert [problem[:11] for problem in done.stderr.splitlines()] == ["<stdin>:1: ", "<stdin>:2: "]
 
     backend.respond = lambda _: Reply.unavailable(retry_after=600)
-    done = run("send", WITH_LOGS, "--to", backend.http_url)
+    done = run_command("send", WITH_LOGS, "--to", backend.http_url)
     assert done.returncode == 1
     assert done.stderr == f"spanform: cannot send to {backend.http_url}: the backend answered HTTP 503\n"
 
     backend.attempts.clear()
-    assert (run("send", WITH_LOGS, tmp_path / "absent", "--to", backend.http_url).returncode, backend.attempts) == (
-        2,
-        [],
-    )
+    done = run_command("send", WITH_LOGS, tmp_path / "absent", "--to", backend.http_url)
+    assert (done.returncode, backend.attempts) == (2, [])
 
 
 def test_send_says_what_one_signals_url_leaves_out(backend):
-    done = run("send", WITH_LOGS, "--to", f"{backend.http_url}/v1/traces")
+    done = run_command("send", WITH_LOGS, "--to", f"{backend.http_url}/v1/traces")
     assert (done.returncode, {received.signal for received in backend.attempts}) == (0, {"traces"})
     assert done.stderr == "spanform: left out 8 log records; a base URL takes every signal\n"
 
 
 def test_send_names_a_port_of_the_other_protocol(backend):
-    done = run("send", WITH_LOGS, "--to", f"http://127.0.0.1:{backend.grpc_port}")
+    done = run_command("send", WITH_LOGS, "--to", f"http://127.0.0.1:{backend.grpc_port}")
     assert done.returncode == 1
     assert "is this a gRPC port?" in done.stderr
 
 
 def test_send_reaches_this_machine_whatever_proxy_is_set(backend):
     proxy = f"http://127.0.0.1:{free_port()}"
-    environment = os.environ | {"grpc_proxy": proxy, "no_grpc_proxy": "", "no_proxy": ""}
-    assert run("send", WITH_LOGS, "--to", backend.grpc_url, env=environment).returncode == 0
+    environment = {"grpc_proxy": proxy, "no_grpc_proxy": "", "no_proxy": ""}
+    assert run_command("send", WITH_LOGS, "--to", backend.grpc_url, env=environment).returncode == 0

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -10,7 +9,8 @@ from spanform.pipeline import process
 from spanform.policy import Policy, Redaction, Sampling, apply_policy
 from spanform.settings import CoreSettings
 from tests.support.content import CHAT, MARKER, conversation, leaks, span_of, spans_in, traces_of
-from tests.support.service import SPANFORM, Backend, Service
+from tests.support.forked import run_command
+from tests.support.service import Backend, Service
 
 CALL = CHAT | {"gen_ai.input.messages": conversation(f"Ask {MARKER}"), "gen_ai.usage.input_tokens": 12}
 BY_SESSION = Sampling(0.5, "session")
@@ -103,7 +103,8 @@ def test_records_from_files_are_sampled_alike(tmp_path, form):
     (tmp_path / "config.yaml").write_text("content_sampling: {percentage: 50, by: session}")
     values = {"openinference.span.kind": "LLM", "input.value": json.dumps([{"role": "user", "content": MARKER}])}
     calls = [span_of(values | {"session.id": f"s{number}"}, number=number) for number in range(1, 21)]
-    command = [SPANFORM, "normalize", "-", "--config", tmp_path / "config.yaml", "--format", form]
     lines = b"\n".join(to_json(traces_of(call)) for call in calls)
-    written = subprocess.run(command, input=lines, capture_output=True, check=True).stdout.splitlines()
+    done = run_command("normalize", "-", "--config", tmp_path / "config.yaml", "--format", form, input=lines)
+    assert done.returncode == 0
+    written = done.stdout.splitlines()
     assert sum(map(leaks, written)) == len(chosen(forwarded(Policy(sampling=BY_SESSION), *calls))) < 20

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 from spanform.otlp.json import parse_request, to_json
 from spanform.otlp.values import attributes, key_values
@@ -18,7 +17,8 @@ from tests.support.content import (
     span_of,
     traces_of,
 )
-from tests.support.service import SPANFORM, Backend, Reply, Service, wait_until
+from tests.support.forked import run_command
+from tests.support.service import Backend, Reply, Service, wait_until
 
 REDACTION = {"redaction": {"detectors": ["email"]}}
 QUESTION = span_of(CHAT | {"gen_ai.input.messages": conversation(f"Ask {MARKER}"), "gen_ai.usage.input_tokens": 12})
@@ -98,9 +98,8 @@ def test_the_same_rules_apply_to_a_file(tmp_path):
     requests = [request for capture in CAPTURES[::10] for _, request in marked_requests(capture)]
     lines = b"\n".join(map(to_json, [*requests, traces_of(*ODD_SPANS.values())]))
     for form in ("otlp", "io", "eval", "tool-columns", "chatml"):
-        command = [SPANFORM, "normalize", "-", "--config", tmp_path / "config.yaml", "--format", form]
-        done = subprocess.run(command, input=lines, capture_output=True, check=True)
-        assert b"[EMAIL]" in done.stdout, form
+        done = run_command("normalize", "-", "--config", tmp_path / "config.yaml", "--format", form, input=lines)
+        assert done.returncode == 0 and "[EMAIL]" in done.stdout, form
         assert not leaks(done.stdout + done.stderr), form
 
 

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -9,7 +8,7 @@ from spanform.pipeline import process
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
 from tests.support.content import MARKER, conversation, leaks, span_of, spans_in, traces_of
-from tests.support.service import SPANFORM
+from tests.support.forked import run_command
 
 
 def flattened(side, text):
@@ -64,6 +63,6 @@ def test_a_user_who_quotes_the_mask_loses_nothing():
 @pytest.mark.parametrize("arguments", [*(("normalize", "--format", form) for form in ("io", "eval")), ("view",)])
 def test_no_record_or_view_shows_the_unmasked_copy(arguments):
     values = {"openinference.span.kind": "LLM", "input.value": request(MARKER)} | flattened("input", "__REDACTED__")
-    done = subprocess.run([SPANFORM, *arguments, "-"], input=to_json(traces_of(span_of(values))), capture_output=True)
-    assert b"REDACTED" in done.stdout
+    done = run_command(*arguments, "-", input=to_json(traces_of(span_of(values))))
+    assert "REDACTED" in done.stdout
     assert not leaks(done.stdout)

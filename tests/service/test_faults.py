@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 
 import grpc
 import pytest
@@ -15,6 +16,11 @@ from tests.support.service import Backend, Reply, Service, is_alive, request_of,
 
 SPANS, BATCH, SENDERS = 20_000, 100, 6
 RETRYABLE = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED}
+
+
+@cache
+def batch(number):
+    return request_of(BATCH, number * BATCH + 1).SerializeToString()
 
 
 class Load:
@@ -47,9 +53,8 @@ class Load:
     def _send(self, number):
         if number * BATCH >= SPANS * 3 / 4:
             self._finishing.wait()
-        payload = request_of(BATCH, number * BATCH + 1).SerializeToString()
         attempt = self._over_http if number % 2 else self._over_grpc
-        wait_until(lambda: self._abandoned or attempt(payload) or self.refusals.append(number), timeout=120)
+        wait_until(lambda: self._abandoned or attempt(batch(number)) or self.refusals.append(number), timeout=120)
         if not self._abandoned:
             self.acknowledged.append(number)
 

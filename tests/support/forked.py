@@ -7,6 +7,8 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 _POOL = "spanform.service.workers.pool"
@@ -17,6 +19,7 @@ _IMPORTED = [
     "spanform.ledger.prices.list_prices",
     "spanform.service.admin.ui",
     "spanform.service.app",
+    "spanform.service.replay",
     "uvloop",
 ]
 _FORKS = multiprocessing.get_context("forkserver")
@@ -26,8 +29,8 @@ _FORKS.set_forkserver_preload(_IMPORTED)
 class ForkedCommand:
     """As much of Popen as tests use. The streams are paths."""
 
-    def __init__(self, arguments, env, stdout, stderr):
-        self._process = _FORKS.Process(target=_main, args=(arguments, env, stdout, stderr), daemon=True)
+    def __init__(self, arguments, env, stdout, stderr, stdin=os.devnull):
+        self._process = _FORKS.Process(target=_main, args=(arguments, env, stdout, stderr, stdin), daemon=True)
         self._process.start()
         self.pid = self._process.pid
 
@@ -47,16 +50,29 @@ class ForkedCommand:
         self._process.kill()
 
 
-def _main(arguments, env, stdout, stderr):
+def run_command(*arguments, input=b"", env=None):
+    """Like `subprocess.run`, with the output captured as text."""
+    with tempfile.TemporaryDirectory() as directory:
+        stdout, stderr, stdin = streams = [Path(directory, name) for name in ("stdout", "stderr", "stdin")]
+        stdin.write_bytes(input)
+        process = ForkedCommand(list(map(str, arguments)), os.environ | (env or {}), *streams)
+        try:
+            return subprocess.CompletedProcess(arguments, process.wait(), stdout.read_text(), stderr.read_text())
+        finally:
+            process.kill()
+
+
+def _main(arguments, env, stdout, stderr, stdin=os.devnull):
     from spanform.cli import app
 
     has_same_imports = env.get("PYTHONPATH") == os.environ.get("PYTHONPATH")
     os.environ.clear()
     os.environ.update(env)
-    for descriptor, path in ((1, stdout), (2, stderr)):
-        with open(path, "ab") as stream:
+    for descriptor, path, mode in ((0, stdin, "rb"), (1, stdout, "ab"), (2, stderr, "ab")):
+        with open(path, mode) as stream:
             os.dup2(stream.fileno(), descriptor)
-    if has_same_imports:
+    sys.stdin = sys.__stdin__ = open(0, closefd=False)  # noqa: SIM115  multiprocessing has closed it
+    if arguments[0] == "serve" and has_same_imports:
         _FirstWorker()
     app(arguments, prog_name="spanform")
 
@@ -93,7 +109,6 @@ class _FirstWorker:
             for descriptor in socket.recv_fds(link, 1, 1)[1]:  # none if the service ends before it has workers
                 os.dup2(descriptor, 0)
                 os.closerange(3, 256)
-                sys.stdin = open(0)  # noqa: SIM115
                 runpy.run_module("spanform.service.workers", run_name="__main__")
         finally:
             os._exit(0)

@@ -181,7 +181,8 @@ class Service:
 
     def metric(self, name, **labels):
         """The sum of the samples that have this name and these labels."""
-        families = text_string_to_metric_families(self.get("/metrics").body.decode())
+        lines = [line for line in self.get("/metrics").body.decode().split("\n") if line.startswith(name)]
+        families = text_string_to_metric_families("\n".join(lines))  # the whole page is slow to parse, and tests poll
         samples = (sample for family in families for sample in family.samples)
         return sum(
             sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items()

@@ -1,5 +1,4 @@
 import base64
-import subprocess
 
 import psutil
 import pytest
@@ -10,7 +9,8 @@ from spanform.config import Config
 from spanform.otlp.json import to_json
 from spanform.service.admin.access import check_access
 from tests.support.content import MARKER, leaks, traces_of
-from tests.support.service import SPANFORM, Service, wait_until
+from tests.support.forked import run_command
+from tests.support.service import Service, wait_until
 from tests.support.view import chat, say, span
 
 TOKEN = "open-sesame"
@@ -108,8 +108,7 @@ def test_off_loopback_the_token_decides_and_the_host_name_does_not():
 
 
 def test_off_loopback_it_does_not_start_without_a_token():
-    command = [SPANFORM, "serve", "--ui", "--admin", "0.0.0.0:0", "--grpc", "127.0.0.1:0"]
-    refused = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    refused = run_command("serve", "--ui", "--admin", "0.0.0.0:0", "--grpc", "127.0.0.1:0")
     assert refused.returncode == 2
     assert refused.stderr.startswith("spanform: ui.token: ")
 
