@@ -46,6 +46,7 @@ def view(
     ] = None,
 ) -> None:
     """Show the traces in files: spans, conversations, tokens and cost."""
+    from spanform.calls.processes import collect_garbage_rarely
     from spanform.cli._batch import FileRun
     from spanform.cli._settings import load_settings
     from spanform.view.accounts import assign_dimensions
@@ -57,6 +58,7 @@ def view(
         fail(f"--html takes the name of the page to write, such as traces.html, and got {html}")
     settings, policy = load_settings(config)
     wanted = TraceFilter(errors, model, service, session, search)
+    collect_garbage_rarely()
     with file_errors():
         batch = FileRun(readable_files(files), settings)
         spans = (span for result in batch if result.spans for span in span_views(result.spans, result.logs, policy))
