@@ -50,7 +50,9 @@ reasoning count, as far as the API has them.
 - **The emitter loses** what is missing or garbled in at least one capture, and so cannot come out.
 - **Corrected** lists the [warnings](output.md#warnings) about its tokens and provider.
 
-Haystack and AgentOps' tool spans have no emitter, and are read by shape. Flue, LiveKit, Claude Code, Codex, \
+Haystack, LangWatch, Prompt flow, traceAI and AgentOps' tool spans have no emitter, and are read by shape. \
+smolagents rewrites the prompt too much to be scored; a test checks the tokens, finish reasons and tool arguments of \
+its capture. Flue, LiveKit, Claude Code, Codex, \
 Gemini CLI, OpenRouter Broadcast, vLLM and early Semantic Kernel are read too, but are tested on model-written spans \
 only.
 

@@ -15,6 +15,13 @@ def test_a_repr_gives_its_role_and_content(content):
     assert asked([message]) == [sent("system", content)]
 
 
+def test_calls_and_their_ids_are_kept():
+    call = {"id": "c1", "type": "function", "function": {"name": "tide", "arguments": "{}"}}
+    printed = [f"role='assistant' content=None tool_calls={[call]!r}", "role='tool' content='noon' tool_call_id='c1'"]
+    plain = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": "noon", "tool_call_id": "c1"}]
+    assert asked(printed) == asked(plain)
+
+
 def test_the_content_may_be_the_last_field():
     assert asked("role='assistant' content='Hi'") == [sent("assistant", "Hi")]
 

@@ -25,6 +25,8 @@ FLAT = {
 }
 CALLS = {
     "request and response": {"acme.request": {"model": "gpt-5-mini", "messages": ASKED}, "acme.response": RESPONSE},
+    "short names": {"acme.req": {"model": "gpt-5-mini", "messages": ASKED}, "acme.resp": RESPONSE},
+    "a result without a role": {"acme.llm.input": ASKED, "acme.llm.output": {"text": "At noon."} | DETAILS},
     "bare names": {"input": ASKED, "output": RESPONSE},
     "wrappers": {"acme.step.input": {"args": [ASKED]}, "acme.step.output": {"result": {"raw": RESPONSE}}},
     "a message's own details": {"acme.input": ASKED, "acme.output": {"replies": [ANSWER | {"meta": DETAILS}]}},
@@ -59,6 +61,36 @@ def test_a_model_call(attributes):
     assert span.counts() == {"input": 40, "output": 6, "read": 32}
     assert span["spanform.source"] == ("generic" if "input" in attributes else "shape")
     assert json.dumps(span).count("High tide?") == json.dumps(span).count("At noon.") == 1
+
+
+BILLED = {"billed_units": {"input_tokens": 40, "output_tokens": 6}, "tokens": {"input_tokens": 240, "output_tokens": 8}}
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        {"message": ANSWER, "done_reason": "stop", "prompt_eval_count": 40, "eval_count": 6},
+        {"message": ANSWER, "finish_reason": "COMPLETE", "usage": BILLED},
+        "Result(finish_reason='stop', content='At noon.', usage=Usage(prompt_tokens=40, completion_tokens=6))",
+    ],
+    ids=["Ollama", "Cohere", "printed"],
+)
+def test_other_responses(response):
+    span = send({"acme.request": {"model": "in-house", "messages": ASKED}, "acme.response": response})
+    assert span.said("output") == [("assistant", "At noon.")]
+    assert (span["gen_ai.response.finish_reasons"], span.counts()) == (["stop"], {"input": 40, "output": 6})
+
+
+@pytest.mark.parametrize(
+    ("model", "provider"), [("openai/gpt-5-mini", "openai"), ("openai/gpt-oss-20b", None), ("openai/llama-3", None)]
+)
+def test_a_provider_before_its_own_model(model, provider):
+    assert send(FLAT | {"acme.model_name": model}).get("gen_ai.provider.name") == provider
+
+
+def test_a_conversation_beats_an_excerpt_under_a_known_key():
+    span = send(FLAT | {"input.value": "Be brief.", "acme.messages": ASKED})
+    assert span.said("input") == [("system", "Be brief."), ("user", "High tide?")]
 
 
 def test_an_answer_that_is_spread_over_attributes():

@@ -1,9 +1,24 @@
 import json
 
+from tests.corpus import score
+from tests.corpus.coverage import forwarded
 from tests.support.spans import dotted, forward
 
 SCOPE = "openinference.instrumentation.smolagents"
 LLM = {"openinference.span.kind": "LLM"}
+
+
+def test_a_real_run():
+    capture = score.PUBLIC / "unscored" / "smolagents-openinference-openai.weather.jsonl"
+    spans = [span["attributes"] for span in forwarded(capture).spans.values()]
+
+    def all_of(key):
+        return [span[key] for span in spans if key in span]
+
+    assert all_of("gen_ai.usage.input_tokens") == [1213, 1409]
+    assert all_of("gen_ai.usage.cache_read.input_tokens") == [811, 919]
+    assert all_of("gen_ai.response.finish_reasons") == [["tool_call"], ["stop"]]
+    assert [*map(json.loads, all_of("gen_ai.tool.call.arguments"))] == [{"city": "Zürich"}, {"zone": "Europe/Zurich"}]
 
 
 def test_earlier_calls_are_the_assistants_and_the_printed_copy_goes():

@@ -42,7 +42,7 @@ DIALECT: Final[Dialect] = Dialect(
     roles={"system": "system", "user": "user", "assistant": "assistant", "tool": "tool"},
     message_types={"system": "system", "tool": "tool"},
     finish_reasons={
-        "stop": ("stop",),
+        "stop": ("stop", "complete"),
         "length": ("length", "max_tokens"),
         "tool-calls": ("tool_calls", "tool_call"),
         "content-filter": ("content_filter",),

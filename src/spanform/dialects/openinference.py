@@ -11,7 +11,7 @@ from spanform.dialects.core.parts import cited_text, reasoning, tool_call, with_
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Part, Reasoning
 
-_TOOL_KEY: Final = re.compile(r"llm\.tools\.([0-9]{1,18})\.tool\.json_schema")
+_TOOL_KEY: Final = re.compile(r"(?:llm\.tools|gen_ai\.tool\.definitions)\.([0-9]{1,18})\.tool\.json_schema")
 
 
 def _contents(item: JsonObject) -> list[JsonObject] | None:

@@ -45,6 +45,9 @@ def _dotted(context: SpanContext, side: Side) -> list[Copy]:
     if not outline.keys:
         return []
     value = outline.fill(context.attributes)
+    last, after = value[-2:] if isinstance(value, list) and len(value) > 1 else (None, None)
+    if isinstance(last, dict) and "finish_reason" not in last and dig(after, "finish_reason") and len(after) == 1:
+        last |= value.pop()  # the answer's reason was given a number of its own
     for message in value if isinstance(value, list) else [value]:
         for field in ("content", "message"):
             if isinstance(message, dict) and field in message:

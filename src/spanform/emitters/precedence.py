@@ -24,6 +24,8 @@ from spanform.emitters import (
     logfire,
     logfire_agents,
     mlflow,
+    monocle,
+    netra,
     openinference,
     openlit,
     openllmetry,
@@ -53,6 +55,7 @@ CONTENT: Final = (
     otel_events.MESSAGE_EVENTS,
     otel_events.EARLY_EVENTS,
     llama_index.CHAT_EVENTS,
+    monocle.DATA_EVENTS,
     adk.VALUES,
     logfire.AGENT_RUN,
     livekit.VALUES,
@@ -85,7 +88,7 @@ CONTENT: Final = (
 )
 
 # An opaque value that is no conversation, such as an `input.value` of `{"args": []}`, gives way to these.
-MESSAGE_LISTS: Final = (openllmetry.DOTTED_MESSAGES, openinference.DOTTED_MESSAGES, otel.MESSAGES)
+MESSAGE_LISTS: Final = (openllmetry.DOTTED_MESSAGES, openinference.DOTTED_MESSAGES, otel.MESSAGES, by_shape.CONTENT)
 
 # The first rule that has an answer gives the kind: exceptions, then what an emitter states, then guesses.
 KINDS: Final = (
@@ -110,6 +113,7 @@ KINDS: Final = (
     codex.kind,
     claude_code.kind,
     ag2.kind,
+    monocle.kind,
     by_shape.stated_kind,
     otel.kind_by_model,
     by_shape.shown_kind,
@@ -126,6 +130,7 @@ COUNTS: Final = (
     langsmith.EMITTER,
     claude_code.EMITTER,
     codex.EMITTER,
+    monocle.EMITTER,
 )
 
 STANDARD: Final = otel.EMITTER  # consulted on every span
@@ -159,6 +164,8 @@ EMITTERS: Final = (
     gemini_cli.EMITTER,
     ag2.EMITTER,
     laminar.EMITTER,
+    monocle.EMITTER,
+    netra.EMITTER,
     spring_ai.EMITTER,
     openrouter.EMITTER,
     vllm.EMITTER,

@@ -100,6 +100,8 @@ def close_side(
     for copy in opened.copies:
         if copy in absorbed:
             notes.consume(copy.place, copy.keys + copy.companions, copy.events)
+            if chat and context.span.events:
+                notes.consume(copy.place, (), _events_repeating(context, copy))
         else:
             notes.keep(copy.keys, copy.events)
     if winner is None:
@@ -120,6 +122,15 @@ def close_side(
             if copy.kind == "instructions" and winner.kind == "messages" and content.instructions is None:
                 content.instructions = (copy.value, copy.keys)
     return content
+
+
+def _events_repeating(context: SpanContext, copy: Copy) -> list[int]:
+    """Those that hold nothing but the very JSON text of an attribute."""
+    is_json = isinstance(copy.value, str) and isinstance(copy.content, (dict, list))
+    events = context.span.events if is_json and copy.keys else []
+    return [
+        each.position for each in events if each.position is not None and [*each.attributes.values()] == [copy.value]
+    ]
 
 
 def _absorbed(opened: OpenSide) -> list[Copy]:

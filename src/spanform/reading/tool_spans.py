@@ -73,6 +73,8 @@ def _without_envelope(arguments: Json) -> ToolValue:
         return ToolValue(started[0], None, started[1])
     if arguments.keys() == {"input", "options"} and isinstance(arguments["input"], dict) and not arguments["options"]:
         return ToolValue(arguments["input"])
+    if arguments.keys() == {"type", "value"} and arguments["type"] == "json" and isinstance(arguments["value"], dict):
+        return ToolValue(arguments["value"])
     positional, named = arguments.get("args") or [], arguments.get("kwargs")
     others = {name: value for name, value in arguments.items() if value and name not in ("args", "kwargs")}
     if not isinstance(named, dict) or not isinstance(positional, list) or (others and "args" not in arguments):

@@ -5,7 +5,7 @@ from typing import Final
 
 from spanform.jsontext import Json, JsonObject
 
-FINISH_FIELDS: Final = ("stop_reason", "finish_reason", "finishReason", "stopReason")
+FINISH_FIELDS: Final = ("stop_reason", "finish_reason", "finishReason", "stopReason", "done_reason")
 MESSAGE_FIELDS: Final = frozenset({"role", "content", "parts", "tool_calls", "toolCalls", "additional_kwargs"})
 RESPONSE_DETAILS: Final = ("response_metadata", "meta", "metadata")  # where a message tells of the call that made it
 _METADATA_FIELDS: Final = ("providerOptions", "providerMetadata", "provider_metadata")

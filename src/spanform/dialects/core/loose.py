@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from spanform.dialects.core.fields import is_empty
+from spanform.dialects.core.fields import is_empty, stated_finish
 from spanform.dialects.core.python_text import may_be_printed, python_value
 from spanform.jsontext import Json, JsonObject, decode
 from spanform.lossless import PrintedObject
@@ -45,7 +45,7 @@ def as_message(item: Json, is_call: bool) -> JsonObject | None:
         return None
     fields = {name.lstrip("_"): value for name, value in item.items()}
     calls = next((name for name in _CALL_FIELDS if name in fields), None)
-    role = _take_role(fields, item, is_call) or ("assistant" if is_call and calls and "role" not in fields else None)
+    role = _take_role(fields, item, is_call) or ("assistant" if is_call and _is_answer(fields, calls) else None)
     said = [name for name in _CONTENT_FIELDS if name in fields]
     if role is None or not (said or calls):
         return None
@@ -58,6 +58,13 @@ def as_message(item: Json, is_call: bool) -> JsonObject | None:
         _name_the_call(fields)
     blocks = [_block(block) for block in content] if isinstance(content, list) else content
     return fields | {"role": role, "parts" if name == "parts" else "content": blocks}
+
+
+def _is_answer(fields: JsonObject, calls: str | None) -> bool:
+    """A framework's result object has no role, but has what only a model's answer has."""
+    usage = fields.get("usage")
+    has_tokens = isinstance(usage, dict) and any("token" in name.lower() for name in usage)
+    return "role" not in fields and bool(calls or has_tokens or stated_finish(fields))
 
 
 def _as_pair(item: Json) -> list[Json] | None:

@@ -32,7 +32,7 @@ _START: Final = re.compile(
 )
 
 
-def unescape(text: str) -> str:
+def _unescape(text: str) -> str:
     """What lies between the quotes of a string literal, as that string."""
     return _ESCAPE.sub(_character, text) if "\\" in text else text
 
@@ -103,7 +103,7 @@ class _Parser:
         kind, token, start = self._kind, self._token, self._start
         self._advance()
         if kind in ("single", "double"):
-            return unescape(token)
+            return _unescape(token)
         if kind == "number":
             return int(token) if token.lstrip("-").isdigit() else number(token)
         if kind == "name" and token in _CONSTANTS:

@@ -17,7 +17,7 @@ _MAX_DEPTH: Final = 4
 _MAX_WIDTH: Final = 64  # a wrapper has few fields, and a call few arguments
 _MAX_COPIES: Final = 4
 _HINT: Final = re.compile(
-    r"""role|Message|messageType|usage|model|USER|[cC]alls|['"](?:ai|AI|human|user|assistant)\\*['"]"""
+    r"""role|Message|messageType|usage|model|finish|USER|[cC]alls|['"](?:ai|AI|human|user|assistant)\\*['"]"""
 )
 _SETTINGS: Final = frozenset({"temperature", "max_tokens", "max_output_tokens", "instructions", "stream", "voice"})
 

@@ -29,12 +29,14 @@ def infer_emitter(keys: Keys) -> Emitter:
     has_content = any(map(survey.unread, ("input", "output", "calls", "instructions")))
     parameters, settings = survey.unread("parameter"), survey.unread("settings") if has_content or counts else []
     facts: dict[Fact, Sequence[FactSource]] = {fact: survey.unread(fact) for fact in FACTS}
+    tools: list[FactSource] = [partial(find_tools, name) for name in survey.named("tools")]
     if settings:
-        facts["model"] = [*facts["model"], partial(_model_in, settings)]
+        facts["model"] = [*facts["model"], partial(_setting, "model", settings)]
+        tools.append(partial(_setting, "tools", settings))
     return Emitter(
         "shape",
         places=(CONTENT,) if has_content else (),
-        tool_carriers=tuple(partial(find_tools, name) for name in survey.named("tools")),
+        tool_carriers=tuple(tools),
         kinds=(stated_kind, shown_kind),
         facts=facts,
         parameters=partial(_parameters, parameters, settings) if parameters or settings else None,
@@ -42,8 +44,8 @@ def infer_emitter(keys: Keys) -> Emitter:
     )
 
 
-def _model_in(objects: list[str], context: SpanContext) -> Json:
-    return next(filter(None, (context.object(key).get("model") for key in objects)), None)
+def _setting(name: str, objects: list[str], context: SpanContext) -> Json:
+    return next(filter(None, (context.object(key).get(name) for key in objects)), None)
 
 
 def _parameters(keys: list[str], objects: list[str], context: SpanContext) -> list[JsonObject]:

@@ -35,6 +35,8 @@ def find_content(context: SpanContext, side: Side) -> list[Copy]:
         if copy not in spoken and name.words[-1].removesuffix("s") in _PLAIN and "tool" not in name.words
         if isinstance(copy.value, (str, list)) and _is_vouched_for(context, name)
     ]
+    for copy in spoken if context.kind == "generation" else ():
+        copy.kind = "messages"  # so a mere excerpt under a known key gives way to it
     if side == "output":
         return spoken + _whole_answer(context, plain[:1]) + plain[1:]
     prompts = [copy for name, copy in _values(context, "instructions") if _is_vouched_for(context, name)]

@@ -24,7 +24,11 @@ def counts_at(keys: list[str], objects: list[str], context: SpanContext) -> Coun
 
 def counts_in(holder: Json) -> Counts | None:
     """From a field such as `usage` or `tokenUsage`, of a response or of a message's details."""
-    for field, value in holder.items() if isinstance(holder, dict) else ():
+    if not isinstance(holder, dict):
+        return None
+    if "eval_count" in holder:  # Ollama
+        return Counts(count(holder.get("prompt_eval_count")), count(holder["eval_count"]))
+    for field, value in holder.items():
         is_usage = isinstance(value, dict) and (name := name_of(field)) is not None and name.meaning == "usage"
         if is_usage and (counts := _of_object(value)):
             return counts
@@ -34,6 +38,8 @@ def counts_in(holder: Json) -> Counts | None:
 def _of_object(usage: Json) -> Counts | None:
     if not isinstance(usage, dict) or len(usage) > _MAX_FIELDS:
         return None
+    if isinstance(billed := usage.get("billed_units"), dict):  # Cohere's `tokens` include a preamble that is free
+        usage = billed
     flat: JsonObject = {}
     for name, value in usage.items():
         inner = value if isinstance(value, dict) and len(value) <= _MAX_FIELDS else {"": value}

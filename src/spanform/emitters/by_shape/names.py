@@ -26,9 +26,9 @@ _MEANINGS: Final = {
     "parameter": "temperature|top [pk]|max( output| completion)? tokens|(frequency|presence) penalty|seed|stream",
     "instructions": "system (prompt|message)|instructions?",
     "usage": "usage( details| metadata| object)?|tokens|token counts?|metrics",
-    "output": "(outputs?|response|completion) messages?|outputs?|responses?|completions?|choices|candidates|generations"
-    "|replies|reply|answer|results?|return",
-    "input": "inputs?|request|prompts?|messages|contents|conversation|history|question|query|arguments|args|kwargs",
+    "output": "(outputs?|response|completion|generated) messages?|outputs?|responses?|completions?|choices"
+    "|candidates|generations|replies|reply|resp|answer|results?|return",
+    "input": "inputs?|request|req|prompts?|messages|contents|conversation|history|question|query|arguments|args|kwargs",
     "calls": "(tool|function) calls",
     "reasoning": "reasoning|thinking",
     "tools": "tools|functions|tool definitions|gen ai tool",
@@ -46,7 +46,7 @@ _MEANINGS: Final = {
     "agent_name": "agent name",
     "conversation_id": "(session|conversation) id",
     "user_id": "user id",
-    "settings": "(invocation|model|request) (parameters|params|settings|config)|metadata",
+    "settings": "(invocation|model|request) (parameters|settings|config)|params|metadata",
 }
 _ENDINGS: Final = [(meaning, re.compile(rf"(?:^|(?<= ))(?:{ending})\Z")) for meaning, ending in _MEANINGS.items()]
 # Too common to be worth reading a span for, unless they are a tool's.

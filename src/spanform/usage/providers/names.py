@@ -22,6 +22,8 @@ _FAMILIES: Final = {
     "xai.": "x_ai",
 }
 _MODEL_MAKERS: Final = {"gpt-": "openai", "claude-": "anthropic", "gemini-": "gcp.gemini"}
+# Frameworks write the provider before its model. `openai/gpt-oss` is the name of weights that anyone may serve.
+_OWN_PREFIX: Final = re.compile(r"\A(openai/(?=gpt-(?!oss))|anthropic/(?=claude-)|gemini/(?=gemini-))")
 _BEDROCK_MODEL: Final = re.compile(
     r"arn:aws[\w-]*:bedrock:|([a-z-]{2,6}\.)?(anthropic|amazon|meta|mistral|cohere|ai21|deepseek|openai|qwen|writer)\.[a-z]"
 )
@@ -39,4 +41,5 @@ def provider_name(spelling: str) -> str:
 def provider_of_model(model: str) -> str | None:
     if _BEDROCK_MODEL.match(model):
         return "aws.bedrock"
+    model = _OWN_PREFIX.sub("", model)
     return next((maker for prefix, maker in _MODEL_MAKERS.items() if model.startswith(prefix)), None)
