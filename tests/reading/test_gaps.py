@@ -72,8 +72,8 @@ def test_while_a_record_is_late_only_its_own_span_is_read(monkeypatch):
     payload, logs = capture("otel-openai.weather")
     others, _ = capture("openinference-openai.weather")
     late = list(logs)[-1]
-    read, real = [], request_module.read_span
-    monkeypatch.setattr(request_module, "read_span", lambda span, *rest: read.append(span) or real(span, *rest))
+    read, real = [], request_module.read_in_history
+    monkeypatch.setattr(request_module, "read_in_history", lambda span, *rest: read.append(span) or real(span, *rest))
     with pytest.raises(LacksContentError):
         readings(others + payload, logs | {late: logs[late][:-1]}, AwaitedLogs())
     assert [span.trace_id + span.span_id for span in read] == [late]

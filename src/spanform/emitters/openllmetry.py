@@ -21,6 +21,7 @@ _ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI = (
 )
 _PREFIXES: Final[dict[Side, str]] = {"input": "gen_ai.prompt.", "output": "gen_ai.completion."}
 _PROPERTY: Final = "traceloop.association.properties."
+_REASON: Final = ["finish_reason"]
 _TEMPLATE_KEYS: Final = ("gen_ai.prompt.name", "gen_ai.prompt.version")
 _ENTITY_KEYS: Final[dict[Side, tuple[str, str]]] = {
     "input": ("traceloop.entity.input", "gen_ai.task.input"),
@@ -46,7 +47,7 @@ def _dotted(context: SpanContext, side: Side) -> list[Copy]:
         return []
     value = outline.fill(context.attributes)
     last, after = value[-2:] if isinstance(value, list) and len(value) > 1 else (None, None)
-    if isinstance(last, dict) and "finish_reason" not in last and dig(after, "finish_reason") and len(after) == 1:
+    if isinstance(last, dict) and "finish_reason" not in last and isinstance(after, dict) and [*after] == _REASON:
         last |= value.pop()  # the answer's reason was given a number of its own
     for message in value if isinstance(value, list) else [value]:
         for field in ("content", "message"):
