@@ -6,7 +6,7 @@ test serves for many spans, and only a group that fails it is taken apart.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, count
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Final
 
 from spanform import names
@@ -24,13 +24,13 @@ _SCHEMA: Final = {
     "Spans": {
         "states": "3 *bytes",
         "names": "5 *string",
-        "attributes": "9 Pairs",
+        "pairs": "9 *bytes",
         "events": "11 Events",
         "links": "13 Links",
         "status": "15 Statuses",
     },
-    "Events": {"names": "2 *string", "attributes": "3 Pairs"},
-    "Links": {"states": "3 *bytes", "attributes": "4 Pairs"},
+    "Events": {"names": "2 *string", "pairs": "3 *bytes"},
+    "Links": {"states": "3 *bytes", "pairs": "4 *bytes"},
     "Statuses": {"messages": "2 *bytes"},
     "Pairs": {"keys": "1 *string", "values": "2 *bytes"},
     "Values": {
@@ -42,11 +42,9 @@ _SCHEMA: Final = {
         "data": "7 *bytes",
     },
     "Lists": {"items": "1 *bytes"},
-    "Counted": {"attributes": "9 *bytes"},
 }
-_Spans, _Values, _Counted = message_classes(_SCHEMA, "Spans", "Values", "Counted")
-[_SpansWithoutValues] = message_classes(_SCHEMA | {"Pairs": {"keys": "1 *string", "last_value": "2 bytes"}}, "Spans")
-_GROUP: Final = 128
+_Spans, _Pairs, _Values = message_classes(_SCHEMA, "Spans", "Pairs", "Values")
+_GROUP: Final = 256
 _PARTS: Final = 8
 _GROUP_BYTES: Final = 256 * 1024  # a test makes several copies, and a group that is larger seldom passes
 
@@ -58,7 +56,6 @@ class Sieve:
         policy = self._policy = rules.policy
         self._rules = rules
         self._singles_out_genai = bool(policy.removes_content or policy.genai_only or policy.drop or policy.limits)
-        self._schema = _Spans if policy.removes_content or policy.redaction else _SpansWithoutValues
         self._known_keys: set[str] = set()
         self._suspect_keys: set[str] = set()
         self._text_rules: dict[str, TextRule] = {}
@@ -83,16 +80,19 @@ class Sieve:
 
     def _passes(self, serialized: bytes) -> bool:
         try:
-            spans = self._schema.FromString(serialized)
-            keys, events = spans.attributes.keys[:], set(spans.events.names[:])
-            other_keys = spans.events.attributes.keys[:] + spans.links.attributes.keys[:]
-            if self._any_suspect({*keys, *other_keys}):
+            spans = _Spans.FromString(serialized)
+            distinct = {*spans.pairs[:], *spans.events.pairs[:], *spans.links.pairs[:]}  # most attributes repeat
+            pairs = _Pairs.FromString(b"".join(distinct))
+            keys, events = pairs.keys[:], set(spans.events.names[:])
+            # Keys and values are in step only if each pair has both.
+            if not len(keys) == len(pairs.values) == len(distinct) or self._any_suspect(set(keys)):
                 return False
             if self._singles_out_genai and self._rules.registry.events.match_any(events):
                 return False
-            if self._policy.removes_content and not self._has_no_content(spans, keys, other_keys, events, serialized):
+            if self._policy.removes_content and not self._has_no_content(spans, keys, pairs.values[:], events):
                 return False
-            return not (self._rules.redactor and _may_be_redacted(spans, events, self._rules.redactor))
+            redactor = self._rules.redactor
+            return not (redactor and _may_be_redacted(spans, pairs.values[:], events, redactor))
         except Exception:  # such as for text that is not UTF-8
             return False
 
@@ -119,21 +119,12 @@ class Sieve:
         block = FLATTENED_BLOCK.fullmatch(key)
         return bool(block and block[2] != "0") or redactor.names_key(key) or rules.redacted_identifier(key) != key
 
-    def _has_no_content(
-        self, spans: Any, keys: list[str], other_keys: list[str], events: set[str], serialized: bytes
-    ) -> bool:
+    def _has_no_content(self, spans: Any, keys: list[str], values: list[bytes], events: set[str]) -> bool:
         if any(spans.status.messages) or not all(map(is_code_name, events.union(spans.names[:]))):
             return False
-        has_keyless = len(spans.events.attributes.values) + len(spans.links.attributes.values) != len(other_keys)
-        if has_keyless or not self._text_rules.keys().isdisjoint(other_keys):
-            return False
-        values = spans.attributes.values
-        # Keys and values are in step only if each pair has both.
-        if not len(keys) == len(values) == len(_Counted.FromString(serialized).attributes):
-            return False
-        by_key = defaultdict(set)
-        for position in compress(count(), map(self._text_rules.__contains__, keys)):
-            by_key[keys[position]].add(values[position])
+        by_key = defaultdict(list)
+        for key, value in compress(zip(keys, values, strict=True), map(self._text_rules.__contains__, keys)):
+            by_key[key].append(value)
         return all(_allows(self._text_rules[key], _Values.FromString(b"".join(held))) for key, held in by_key.items())
 
 
@@ -143,12 +134,11 @@ def _allows(rule: TextRule, values: Any) -> bool:
     return all(map(rule.allows, map(bytes.decode, values.texts[:])))
 
 
-def _may_be_redacted(spans: Any, events: set[str], redactor: "Redactor") -> bool:
+def _may_be_redacted(spans: Any, held: list[bytes], events: set[str], redactor: "Redactor") -> bool:
     if any(map(is_stream_event, events)):
         return True
     texts = [name.encode() for name in events.union(spans.names[:])]
     texts += spans.states[:] + spans.links.states[:] + spans.status.messages[:]
-    held = spans.attributes.values[:] + spans.events.attributes.values[:] + spans.links.attributes.values[:]
     while held:
         values = _Values.FromString(b"".join(held))
         if values.maps or redactor.may_change_numbers(values.whole_numbers[:] + values.numbers[:]):

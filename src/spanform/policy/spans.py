@@ -33,14 +33,17 @@ class _ScopeSpans:
     """The spans of one scope, of which some have been parsed."""
 
     def __init__(self, wire: Any, rules: AttributeRules) -> None:
-        self.wire = wire
+        """Takes the spans out of `wire`."""
         self.scope = InstrumentationScope.FromString(b"".join(wire.scope))
         self.serialized: list[bytes] = wire.spans[:]
+        wire.ClearField("spans")
         self.opened: dict[int, tuple[Span, SpanClass]] = {}
         self._rules = rules
 
     def open(self, position: int) -> None:
         span = Span.FromString(self.serialized[position])
+        if len(self.serialized[position]) > _LARGE:
+            self.serialized[position] = b""  # it will be written anew
         if self.is_genai(span):
             self.opened[position] = span, "genai"
         else:
@@ -71,12 +74,17 @@ class RequestRules:
     def restrict(self, payload: bytes) -> tuple[bytes, int]:
         """What may leave, and the number of its spans. Raises DecodeError, also for text that is not UTF-8."""
         request = _Request.FromString(payload)
-        scopes = [_ScopeSpans(scope, self._rules) for resource in request.resources for scope in resource.scopes]
+        scopes = [_ScopeSpans(scope, self._rules) for scope in _scopes_of(request)]
+        request = _Request.FromString(request.SerializeToString())  # only this frees its copy of the spans
         self._open(scopes)
         if self._policy.sampling:
             opened = (span for scope in scopes for span, _ in scope.opened.values())
             self._sampler = Sampler(self._policy.sampling, opened)
-        count = sum(map(self._restrict_scope, scopes))
+        for scope, wire in zip(scopes, _scopes_of(request), strict=True):
+            self._restrict_scope(scope)
+            wire.spans.extend(scope.serialized)
+            scope.serialized.clear()
+        count = sum(len(wire.spans) for wire in _scopes_of(request))
         for resource in request.resources:
             if self._policy.genai_only:
                 self._is_changed |= retain(resource.scopes, lambda scope: scope.spans)
@@ -85,7 +93,8 @@ class RequestRules:
                 self._restrict_envelope(scope.scope, InstrumentationScope)
         if self._policy.genai_only:
             self._is_changed |= retain(request.resources, lambda resource: resource.scopes)
-        return request.SerializeToString() if self._is_changed else payload, count
+        restricted = request.SerializeToString() if self._is_changed else payload
+        return payload if restricted == payload else restricted, count
 
     def _open(self, scopes: list[_ScopeSpans]) -> None:
         sieve = Sieve(self._rules)
@@ -106,9 +115,8 @@ class RequestRules:
         ancestors = self._ancestors
         return self._policy.with_ancestors and (ancestors is None or ids.trace_id + ids.span_id in ancestors)
 
-    def _restrict_scope(self, scope: _ScopeSpans) -> int:
-        """Returns how many of its spans stay."""
-        spans, is_changed = scope.serialized, False
+    def _restrict_scope(self, scope: _ScopeSpans) -> None:
+        spans = scope.serialized
         if self._policy.genai_only:
             scope.opened = {
                 position: (span, span_class)
@@ -120,12 +128,9 @@ class RequestRules:
             span, span_class = scope.opened.pop(position)
             self._restrict_span(span, span_class, scope)
             if not _is_same(after := span.SerializeToString(), spans[position]):
-                spans[position], is_changed = after, True
+                spans[position], self._is_changed = after, True
         if self._policy.genai_only and len(positions) < len(spans):
-            spans, is_changed = [spans[position] for position in positions], True
-        if is_changed:
-            scope.wire.spans[:], self._is_changed = spans, True
-        return len(spans)
+            spans[:], self._is_changed = [spans[position] for position in positions], True
 
     def _restrict_span(self, span: Span, span_class: SpanClass, scope: _ScopeSpans) -> None:
         rules = self._rules
@@ -152,6 +157,10 @@ class RequestRules:
                 occurrences[:], self._is_changed = [after], True
 
 
+def _scopes_of(request: Any) -> list[Any]:
+    return [scope for resource in request.resources for scope in resource.scopes]
+
+
 def _is_same(ours: bytes, theirs: bytes) -> bool:
-    """Other encoders spell the same span differently. For a large one, finding that out is not worth two copies."""
-    return ours == theirs or (len(theirs) < _LARGE and ours == Span.FromString(theirs).SerializeToString())
+    """Other encoders spell the same span differently."""
+    return ours == theirs or ours == Span.FromString(theirs).SerializeToString()
