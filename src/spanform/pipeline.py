@@ -1,7 +1,8 @@
 """The whole core as one function without I/O. The service's workers and the command line both call it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -40,7 +41,6 @@ class Processed:
     outputs: list[Output]  # one for each policy, in order
     tally: Tally = field(default_factory=Tally)
     content_records: list[ContentRecord] = field(default_factory=list)
-    spans: "NormalizedRequest | None" = None  # if it is a request of spans
 
 
 def process(
@@ -52,20 +52,24 @@ def process(
     ledger: Judge | None = None,
     awaited: AwaitedLogs | None = None,
     gists: GistSource | None = None,
+    examine: Callable[["NormalizedRequest"], object] | None = None,
 ) -> Processed:
     """Normalize a serialized request once and restrict it for each policy. Raises protobuf's DecodeError.
 
     Without a `ledger` and `gists`, the request is judged by itself. If `awaited` logs have not come,
-    LacksContentError is raised before the ledger hears of anything.
+    LacksContentError is raised before the ledger hears of anything. `examine` is shown a request of spans.
     """
     if signal == "traces":
         read = read_spans(payload, settings, logs, any(map(_looks_below, policies)), awaited)
         normalized = NormalizedRequest(read, settings, ledger or Ledger(), gists)
         normalized.look_below(policies)
-        outputs = {policy: normalized.forwarded(policy) for policy in set(policies)}
-        return Processed(
-            normalized.span_count, [outputs[policy] for policy in policies], normalized.tally, [], normalized
-        )
+        steps = {policy: normalized.last_step(policy) for policy in set(policies)}
+        if examine:
+            examine(normalized)
+        items, tally = normalized.span_count, normalized.tally
+        del read, normalized  # the readings of a large request must not be held while a policy makes its copies
+        outputs = {policy: step() for policy, step in steps.items()}
+        return Processed(items, [outputs[policy] for policy in policies], tally)
     try:
         request = REQUEST_TYPES[signal].FromString(payload)
     except DecodeError:  # one string that is not UTF-8 must not cost the batch
@@ -165,16 +169,27 @@ class NormalizedRequest:
         return self._written[style]
 
     def forwarded(self, policy: Policy) -> Output:
+        return self.last_step(policy)()
+
+    def last_step(self, policy: Policy) -> Callable[[], Output]:
+        """What remains to be done once the request is written. It holds no reading."""
         self.look_below([policy])
-        return self.restricted(self.received if self.settings.observe else self.written(_style(policy)), policy)
+        return self._restriction(self.received if self.settings.observe else self.written(_style(policy)), policy)
 
     def restricted(self, payload: bytes, policy: Policy) -> Output:
         """`payload` is some form of this request."""
+        return self._restriction(payload, policy)()
+
+    def _restriction(self, payload: bytes, policy: Policy) -> Callable[[], Output]:
         unread = {selected.key for selected, _ in self.failures}
         if policy.with_ancestors:
             self.look_below([policy])
         ancestors = self._tops.gists if self._tops else ()
-        return Output(*apply_policy("traces", payload, self.span_count, policy, unread, self.registry, ancestors))
+        keys = self.wire.ordinary_keys if payload is self.received else None
+        apply = partial(
+            apply_policy, "traces", payload, self.span_count, policy, unread, self.registry, ancestors, keys
+        )
+        return lambda: Output(*apply())
 
     def _edit(self, writer: SpanWriter, style: Style) -> SpanEdit | None:
         try:

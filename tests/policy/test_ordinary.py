@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from spanform.otlp.signals import REQUEST_TYPES
 from spanform.otlp.values import attributes, key_values
+from spanform.pipeline import process
 from spanform.policy import Limits, Policy, Redaction, Sampling, apply_policy
 from spanform.policy.detectors import DETECTORS
 from spanform.policy.sieve import Sieve
+from spanform.settings import CoreSettings
 from tests.support.content import CHAT, MARKER, leaks, span_of, spans_in, traces_of
 
 NONE = Policy(no_content=True)
@@ -205,3 +207,11 @@ def test_the_sieve_misses_no_span_that_would_change(spans, policy):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Sieve, "_passes", lambda *_: False)
         assert restricted(request, policy) == sifted
+
+
+def test_size_limits_hold_for_content_in_a_request_without_genai_spans():
+    body = {"http.request.body": "x" * 999}
+    for span in (span_of(body), span_of({}, events=[("sent", body)])):
+        policies = [Policy(limits=Limits(attribute=512))]
+        [output] = process("traces", traces_of(span).SerializeToString(), CoreSettings(), policies, {}).outputs
+        assert "x…[truncated]".encode() in output.payload

@@ -64,6 +64,12 @@ def test_hiding_places(text, expected):
     assert redactor().text(text) == expected
 
 
+def test_keys_are_found_in_a_tools_xml_and_in_a_block_of_yaml():
+    redact = Redactor(Redaction(keys=("password",))).text
+    assert redact('<arg name="password">a b</arg> c') == '<arg name="password">[REDACTED]</arg> c'
+    assert redact("password: |\n  a\n  b\nuser: c") == "password: [REDACTED]\nuser: c"
+
+
 def test_bytes_are_read_unless_they_are_media():
     image = Binary.of(b"\x89PNG\r\n\x1a\n\0" + b"\xff a@b.cc " * 9)
     value = {"note": Binary.of(b"\xff\x00 to jane@example.com"), "bytes": image}

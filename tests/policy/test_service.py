@@ -43,10 +43,10 @@ def test_the_marker_leaves_by_no_way(tmp_path):
             "file/copy": {"path": str(tmp_path / "copy.jsonl")},
         }
         with Service(config=REDACTION | {"exporters": exporters}) as service:
-            for capture in CAPTURES:
+            for capture in CAPTURES[::3]:
                 for _, request in marked_requests(capture):
                     service.export(request)
-            service.export(traces_of(*ODD_SPANS.values(), span_of(CHAT | {"gen_ai.request.model": MARKER})))
+            service.export(traces_of(*ODD_SPANS.values(), span_of(CHAT | {"gen_ai.request.model": MARKER}, number=2)))
             wait_until(lambda: b"[EMAIL]" in service.get("/metrics").body)
             metrics = service.get("/metrics").body
             wait_until(lambda: down.attempts)

@@ -99,6 +99,7 @@ class TraceRequest:
         """Raises DecodeError."""
         self.payload = payload
         self._resources = _Columns.FromString(payload).resources
+        self.ordinary_keys: set[str] | None = None  # the keys of all spans, once `select` has picked none
         self._outline: Any = None
         self._scopes: dict[tuple[int, int], Scope] = {}
         self._resource_attributes: dict[bytes, JsonObject] = {}
@@ -109,14 +110,16 @@ class TraceRequest:
     def select(self, scopes: Matcher, keys: Matcher, events: Matcher, joined: Collection[bytes]) -> list[Selected]:
         """The spans whose scope, or one of whose keys or events, matches; and those that log records belong to."""
         selected: list[Selected] = []
+        unmatched: set[str] = set()  # ordinary spans have the same few keys over and over
         for resource_number, resource in enumerate(self._resources):
             for scope_number, scope in enumerate(resource.scopes):
                 whole_scope = _matches(scopes, [scope.scope.name])
                 for span_number, span in enumerate(scope.spans):
                     names = span.attributes.keys[:]
+                    is_new = not unmatched.issuperset(names)
                     if (
                         whole_scope
-                        or _matches(keys, names)
+                        or (is_new and _matches(keys, names))
                         or (span.HasField("events") and _matches(events, span.events.names[:]))
                         or (joined and span.trace_id + span.span_id in joined)
                     ):
@@ -124,6 +127,9 @@ class TraceRequest:
                         selected.append(
                             Selected(position, span.trace_id + span.span_id, resource.resource, span, names)
                         )
+                    elif is_new:
+                        unmatched.update(names)
+        self.ordinary_keys = None if selected else unmatched
         return selected
 
     def select_all(self) -> list[Selected]:

@@ -36,19 +36,21 @@ def apply_policy(
     unread: Collection[bytes] = (),
     registry: Registry = BUILT_IN,
     ancestors: Container[bytes] | None = None,
+    span_keys: set[str] | None = None,
 ) -> tuple[bytes, int]:
     """The request as the exporter may see it (`payload` itself if nothing changed), and how many items it has.
 
     `unread` holds the trace id and span id of each span that normalization gave up on. `registry` knows
     the content keys, those of the user's own instrumentation included. `ancestors` holds the ids of the spans that
     have a GenAI span below them. Without it, a request has been through this before, and any span may be one.
+    `span_keys` holds the keys of all spans' own attributes, if they are known.
     """
     if not policy.restricts_content or (signal == "metrics" and not policy.redaction):
         return payload, items
     rules = AttributeRules(policy, registry)
     if signal == "traces":
         try:
-            restricted, count = RequestRules(rules, unread, ancestors).restrict(payload)
+            restricted, count = RequestRules(rules, unread, ancestors).restrict(payload, span_keys)
         except DecodeError:
             valid = parse_replacing(signal, payload).SerializeToString()
             return RequestRules(rules, unread, ancestors).restrict(valid)

@@ -52,13 +52,15 @@ _GROUP_BYTES: Final = 256 * 1024  # a test makes several copies, and a group tha
 class Sieve:
     """Serves one request. It may pick a span that then stays as it is, but never misses one that would change."""
 
-    def __init__(self, rules: AttributeRules) -> None:
+    def __init__(self, rules: AttributeRules, span_keys: set[str] | None) -> None:
         policy = self._policy = rules.policy
         self._rules = rules
         self._singles_out_genai = bool(policy.removes_content or policy.genai_only or policy.drop or policy.limits)
         self._known_keys: set[str] = set()
         self._suspect_keys: set[str] = set()
         self._text_rules: dict[str, TextRule] = {}
+        needs_values = policy.removes_content or policy.redaction
+        self._skips_own_pairs = not (needs_values or span_keys is None or self._any_suspect(span_keys))
 
     def may_change(self, spans: list[bytes], scope: str) -> Iterator[int]:
         """The positions of such spans."""
@@ -81,7 +83,8 @@ class Sieve:
     def _passes(self, serialized: bytes) -> bool:
         try:
             spans = _Spans.FromString(serialized)
-            distinct = {*spans.pairs[:], *spans.events.pairs[:], *spans.links.pairs[:]}  # most attributes repeat
+            own = () if self._skips_own_pairs else spans.pairs[:]
+            distinct = {*own, *spans.events.pairs[:], *spans.links.pairs[:]}  # most attributes repeat
             pairs = _Pairs.FromString(b"".join(distinct))
             keys, events = pairs.keys[:], set(spans.events.names[:])
             # Keys and values are in step only if each pair has both.

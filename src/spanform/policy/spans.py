@@ -71,12 +71,12 @@ class RequestRules:
         self._sampler: Sampler | None = None
         self._is_changed = False
 
-    def restrict(self, payload: bytes) -> tuple[bytes, int]:
+    def restrict(self, payload: bytes, span_keys: set[str] | None = None) -> tuple[bytes, int]:
         """What may leave, and the number of its spans. Raises DecodeError, also for text that is not UTF-8."""
         request = _Request.FromString(payload)
         scopes = [_ScopeSpans(scope, self._rules) for scope in _scopes_of(request)]
         request = _Request.FromString(request.SerializeToString())  # only this frees its copy of the spans
-        self._open(scopes)
+        self._open(scopes, Sieve(self._rules, span_keys))
         if self._policy.sampling:
             opened = (span for scope in scopes for span, _ in scope.opened.values())
             self._sampler = Sampler(self._policy.sampling, opened)
@@ -96,8 +96,7 @@ class RequestRules:
         restricted = request.SerializeToString() if self._is_changed else payload
         return payload if restricted == payload else restricted, count
 
-    def _open(self, scopes: list[_ScopeSpans]) -> None:
-        sieve = Sieve(self._rules)
+    def _open(self, scopes: list[_ScopeSpans], sieve: Sieve) -> None:
         for scope in scopes:
             for position in sieve.may_change(scope.serialized, scope.scope.name):
                 scope.open(position)

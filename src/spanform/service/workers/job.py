@@ -70,9 +70,10 @@ class Preparer:
         signal, targets = body.signal, self.targets[body.signal]
         payload = decode(signal, body.data, body.encoding, body.max_size)
         policies = [target.policy for target in targets]
+        symptoms: list[Symptom] = []
         if body.enrich:
-            front = FrontLedger()
-            done = process(signal, payload, self.settings, policies, logs, front, awaited, front)
+            front, examine = FrontLedger(), lambda spans: symptoms.extend(_EXAMINE(spans))
+            done = process(signal, payload, self.settings, policies, logs, front, awaited, front, examine)
         else:
             done = _skip(signal, payload, policies)
 
@@ -84,7 +85,6 @@ class Preparer:
                 outputs.append((None, items))
             else:
                 outputs.append((encode(signal, output, encoding), items))
-        symptoms = _EXAMINE(done.spans) if done.spans else []
         wanted = self.return_payload and signal == "traces" and body.encoding != PROTOBUF
         return Prepared(
             done.items, body.enrich, outputs, done.tally, done.content_records, payload if wanted else None, symptoms
