@@ -98,6 +98,14 @@ def test_log_records_follow_their_trace():
     assert kept == chosen(forwarded(policy, *(span_of(CALL, number=number) for number in range(1, 41))))
 
 
+def test_a_logged_error_keeps_its_content():
+    request = REQUEST_TYPES["logs"]()
+    records = request.resource_logs.add().scope_logs.add().log_records
+    records.add(severity_number="SEVERITY_NUMBER_ERROR").attributes.add(key="exception.message", value=any_value("Bad"))
+    payload = request.SerializeToString()
+    assert apply_policy("logs", payload, 1, Policy(sampling=Sampling(0)))[0] is payload
+
+
 @pytest.mark.parametrize("form", ["otlp", "io", "chatml"])
 def test_records_from_files_are_sampled_alike(tmp_path, form):
     (tmp_path / "config.yaml").write_text("content_sampling: {percentage: 50, by: session}")

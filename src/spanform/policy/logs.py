@@ -4,7 +4,7 @@ import re
 from typing import Final
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
+from opentelemetry.proto.logs.v1.logs_pb2 import SEVERITY_NUMBER_ERROR, LogRecord
 
 from spanform.emitters.precedence import EMITTERS
 from spanform.jsontext import JsonObject, dumps, to_text
@@ -45,7 +45,8 @@ def restrict_logs(request: ExportLogsServiceRequest, rules: AttributeRules) -> N
 
 def _restrict(record: LogRecord, rules: AttributeRules, sampler: Sampler | None, from_llm_library: bool) -> None:
     name = record.event_name or str(get(record.attributes, "event.name"))
-    is_sampled_out = sampler is not None and not sampler.keeps_record(record.trace_id, record.attributes)
+    has_failed = record.severity_number >= SEVERITY_NUMBER_ERROR
+    is_sampled_out = sampler is not None and not has_failed and not sampler.keeps_record(record.trace_id, record.attributes)
     remove_content = rules.policy.no_content or is_sampled_out
     genai = (
         from_llm_library

@@ -14,14 +14,11 @@ Item = TypeVar("Item", bound=Message)
 Attributes = RepeatedCompositeFieldContainer[KeyValue]
 
 
-def retain(items: RepeatedCompositeFieldContainer[Item], stays: Callable[[Item], object]) -> bool:
-    """Returns whether any item went."""
+def retain(items: RepeatedCompositeFieldContainer[Item], stays: Callable[[Item], object]) -> None:
     kept = [item for item in items if stays(item)]
-    if len(kept) == len(items):
-        return False
-    del items[:]
-    items.extend(kept)
-    return True
+    if len(kept) < len(items):
+        del items[:]
+        items.extend(kept)
 
 
 def reduce_values(attributes: Attributes, kept: Callable[[str, Json], Json]) -> None:

@@ -44,6 +44,7 @@ _SCHEMA: Final = {
     "Lists": {"items": "1 *bytes"},
 }
 _Spans, _Pairs, _Values = message_classes(_SCHEMA, "Spans", "Pairs", "Values")
+[_SpansWithoutPairs] = message_classes(_SCHEMA | {"Spans": _SCHEMA["Spans"] | {"pairs": "9 bytes"}}, "Spans")
 _GROUP: Final = 256
 _PARTS: Final = 8
 _GROUP_BYTES: Final = 256 * 1024  # a test makes several copies, and a group that is larger seldom passes
@@ -82,7 +83,7 @@ class Sieve:
 
     def _passes(self, serialized: bytes) -> bool:
         try:
-            spans = _Spans.FromString(serialized)
+            spans = (_SpansWithoutPairs if self._skips_own_pairs else _Spans).FromString(serialized)
             own = () if self._skips_own_pairs else spans.pairs[:]
             distinct = {*own, *spans.events.pairs[:], *spans.links.pairs[:]}  # most attributes repeat
             pairs = _Pairs.FromString(b"".join(distinct))

@@ -80,20 +80,23 @@ class RequestRules:
         if self._policy.sampling:
             opened = (span for scope in scopes for span, _ in scope.opened.values())
             self._sampler = Sampler(self._policy.sampling, opened)
-        for scope, wire in zip(scopes, _scopes_of(request), strict=True):
+        for scope in scopes:
             self._restrict_scope(scope)
+        count = sum(len(scope.serialized) for scope in scopes)
+        for resource in request.resources:
+            self._restrict_envelope(resource.resource, Resource)
+            for wire in resource.scopes:
+                self._restrict_envelope(wire.scope, InstrumentationScope)
+        if not self._is_changed:
+            return payload, count
+        for scope, wire in zip(scopes, _scopes_of(request), strict=True):
             wire.spans.extend(scope.serialized)
             scope.serialized.clear()
-        count = sum(len(wire.spans) for wire in _scopes_of(request))
-        for resource in request.resources:
-            if self._policy.genai_only:
-                self._is_changed |= retain(resource.scopes, lambda scope: scope.spans)
-            self._restrict_envelope(resource.resource, Resource)
-            for scope in resource.scopes:
-                self._restrict_envelope(scope.scope, InstrumentationScope)
         if self._policy.genai_only:
-            self._is_changed |= retain(request.resources, lambda resource: resource.scopes)
-        restricted = request.SerializeToString() if self._is_changed else payload
+            for resource in request.resources:
+                retain(resource.scopes, lambda wire: wire.spans)
+            retain(request.resources, lambda resource: resource.scopes)
+        restricted = request.SerializeToString()
         return payload if restricted == payload else restricted, count
 
     def _open(self, scopes: list[_ScopeSpans], sieve: Sieve) -> None:
