@@ -46,7 +46,9 @@ def restrict_logs(request: ExportLogsServiceRequest, rules: AttributeRules) -> N
 def _restrict(record: LogRecord, rules: AttributeRules, sampler: Sampler | None, from_llm_library: bool) -> None:
     name = record.event_name or str(get(record.attributes, "event.name"))
     has_failed = record.severity_number >= SEVERITY_NUMBER_ERROR
-    is_sampled_out = sampler is not None and not has_failed and not sampler.keeps_record(record.trace_id, record.attributes)
+    is_sampled_out = (
+        sampler is not None and not has_failed and not sampler.keeps_record(record.trace_id, record.attributes)
+    )
     remove_content = rules.policy.no_content or is_sampled_out
     genai = (
         from_llm_library

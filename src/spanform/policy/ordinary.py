@@ -36,7 +36,6 @@ def _is_harmless_query(query: str) -> bool:
     return bool(_is_plain_query(query)) and all(map(_is_harmless_parameter, _PARAMETER.findall(query)))
 
 
-@by_key
 def _is_harmless_parameter(name: str) -> bool:
     return meaning_of(name) == "other" and not _ASKS_OR_UNLOCKS.fullmatch(name)
 

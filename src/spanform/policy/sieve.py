@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Final
 
 from spanform import names
 from spanform.otlp.schemas import message_classes
+from spanform.otlp.value_columns import value_columns
 from spanform.policy.attributes import FLATTENED_BLOCK, AttributeRules
 from spanform.policy.ordinary import TextRule
 from spanform.policy.sampling import SESSION_KEYS
@@ -33,17 +34,8 @@ _SCHEMA: Final = {
     "Links": {"states": "3 *bytes", "pairs": "4 *bytes"},
     "Statuses": {"messages": "2 *bytes"},
     "Pairs": {"keys": "1 *string", "values": "2 *bytes"},
-    "Values": {
-        "texts": "1 *bytes",
-        "whole_numbers": "3 *int64",
-        "numbers": "4 *double",
-        "lists": "5 Lists",
-        "maps": "6 *bytes",
-        "data": "7 *bytes",
-    },
-    "Lists": {"items": "1 *bytes"},
 }
-_Spans, _Pairs, _Values = message_classes(_SCHEMA, "Spans", "Pairs", "Values")
+_Spans, _Pairs = message_classes(_SCHEMA, "Spans", "Pairs")
 [_SpansWithoutPairs] = message_classes(_SCHEMA | {"Spans": _SCHEMA["Spans"] | {"pairs": "9 bytes"}}, "Spans")
 _GROUP: Final = 256
 _PARTS: Final = 8
@@ -129,7 +121,7 @@ class Sieve:
         by_key = defaultdict(list)
         for key, value in compress(zip(keys, values, strict=True), map(self._text_rules.__contains__, keys)):
             by_key[key].append(value)
-        return all(_allows(self._text_rules[key], _Values.FromString(b"".join(held))) for key, held in by_key.items())
+        return all(_allows(self._text_rules[key], value_columns(held)) for key, held in by_key.items())
 
 
 def _allows(rule: TextRule, values: Any) -> bool:
@@ -144,7 +136,7 @@ def _may_be_redacted(spans: Any, held: list[bytes], events: set[str], redactor: 
     texts = [name.encode() for name in events.union(spans.names[:])]
     texts += spans.states[:] + spans.links.states[:] + spans.status.messages[:]
     while held:
-        values = _Values.FromString(b"".join(held))
+        values = value_columns(held)
         if values.maps or redactor.may_change_numbers(values.whole_numbers[:] + values.numbers[:]):
             return True
         texts += values.texts[:] + values.data[:]

@@ -3,8 +3,6 @@
 import re
 from typing import Final
 
-from spanform.policy.key_meanings import by_key
-
 _MAX_WORDS: Final = 3
 _METHODS: Final = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 _VERBS: Final = (*_METHODS, "SELECT", "INSERT", "UPDATE")
@@ -16,7 +14,6 @@ _ROUTE_TEMPLATE: Final = re.compile(r"[\w.^-]+/[\w.:/{}<>*$-]{1,128}", re.ASCII)
 _FORMAT_FIELD: Final = re.compile(r"\{[\w.\[\]]{1,64}(?:![rsa]|:[\d.,]{0,5}[dfs])\}\w{0,2}", re.ASCII)
 
 
-@by_key
 def is_code_name(name: str) -> bool:
     words = name.split(" ", 12)
     fields = sum(_FORMAT_FIELD.fullmatch(word) is not None for word in words)
