@@ -177,7 +177,11 @@ def test_a_span_whose_text_is_too_large_arrives_with_as_much_as_fits(service, ba
 
 
 def test_logs_are_acknowledged_when_the_backend_takes_only_traces(service, backend):
-    backend.reply_with(Reply(StatusCode.UNIMPLEMENTED, 405))
+    backend.respond = lambda _: Reply(StatusCode.UNIMPLEMENTED, 404)
+    assert [service.post(request).status for request in (request_of(1), LOGS)] == [503, 503]  # the path is wrong
+
+    backend.reply_with(None, Reply(StatusCode.UNIMPLEMENTED, 405))
+    service.export(request_of(1))
     assert service.export(LOGS).partial_success.rejected_log_records == 2
     assert service.metric("spanform_log_records_dropped_total", reason="unsupported") == 2
 

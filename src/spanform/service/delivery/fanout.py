@@ -78,14 +78,15 @@ async def _conclude(receipts: list[_Receipt], optional: list[Shipment], deadline
 
 
 def _refuse(receipts: list[_Receipt]) -> None:
-    """Raises Failure, except where an SDK could only print errors: many LLM backends take nothing but traces."""
+    """Raises Failure, except for a signal that the backend does not take: an SDK could only print errors."""
     failures = []
     for receipt in receipts:
         _, reason, message = receipt.summary
         assert reason != "partial_success" and reason != "shutdown"
-        if reason != "unsupported" or receipt.batch.signal == "traces":
-            failures.append(Failure(reason, message))
-            if not receipt.route.refusals.is_final(failures[-1], receipt.batch):
-                raise Failure("unavailable", message)
+        failure = Failure(reason, message)
+        if not receipt.route.refusals.is_final(failure, receipt.batch):
+            raise Failure("unavailable", message)
+        if reason != "unsupported":
+            failures.append(failure)
     if failures:
         raise failures[0]

@@ -4,7 +4,7 @@ import time
 from collections import OrderedDict
 from typing import Final
 
-from spanform.service.exporters.base import Batch
+from spanform.service.exporters.base import Batch, Rejection
 from spanform.service.failure import Failure
 
 _PATIENCE: Final = 600.0
@@ -16,13 +16,17 @@ class Refusals:
 
     def __init__(self) -> None:
         self._first_rejected: OrderedDict[int, float] = OrderedDict()  # by the hash of the body
+        self._path_is_wrong = False
+
+    def note_answer_to_spans(self, rejections: list[Rejection]) -> None:
+        self._path_is_wrong = bool(rejections) and rejections[0].reason == "unsupported"
 
     def is_final(self, failure: Failure, batch: Batch) -> bool:
         match failure.reason:
             case "unauthenticated" | "forbidden":
                 return bool(batch.headers)  # then the key or the tenant is the sender's to put right
-            case "unsupported":
-                return False
+            case "unsupported":  # many LLM backends take nothing but traces
+                return batch.signal != "traces" and not self._path_is_wrong
             case "rejected":  # perhaps of this request alone, which must not block its sender for ever
                 return self._rejected_for(batch) >= _PATIENCE
         return failure.permanent

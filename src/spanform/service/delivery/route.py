@@ -92,9 +92,12 @@ class Route:
             return await self._sender.send(batch, deadline)
         await take_turn(self._turns, deadline.time_for_waiting)
         try:
-            return await self._sender.send(batch, deadline)
+            rejections = await self._sender.send(batch, deadline)
         finally:
             self._turns.release()
+        if batch.signal == "traces":
+            self.refusals.note_answer_to_spans(rejections)
+        return rejections
 
     async def try_to_deliver(self, batch: Batch, deadline: Deadline) -> list[Rejection]:
         try:
