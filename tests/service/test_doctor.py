@@ -3,6 +3,7 @@
 import grpc
 import pytest
 
+import spanform
 from spanform.files.requests import read_requests
 from tests.support.content import CORPUS
 from tests.support.service import Backend, Reply, Service, wait_until
@@ -43,6 +44,9 @@ def test_the_service_finds_what_the_command_does_span_by_span_and_sent_twice():
         wait_until(lambda: all(service.metric(FINDINGS, code=code) for code in true))
         assert {code: service.metric(FINDINGS, code=code, service="support-oi+otel") for code in true} == true
         assert service.metric(FINDINGS) == sum(true.values())
+        calls = list(spanform.read(path))
+        assert service.metric("spanform_genai_tokens_total") == sum(call.spend.tokens for call in calls)
+        assert service.metric("spanform_genai_cost_usd_total") == pytest.approx(sum(call.spend.cost for call in calls))
 
 
 def test_the_page_shows_findings_as_text_under_the_policy_and_a_refused_request_leaves_none():
