@@ -94,8 +94,8 @@ def _shown(span):
     shown.output = _present(None if is_stub else stated, answered, documents)
     shown.documents = len(documents)
     shown.listed = (attributes.get("input.value"), stated)
+    shown.tools = _under(attributes, "llm.tools.")  # like the messages, under Attributes unless the kind is LLM
     if kind == "LLM":
-        shown.tools = _under(attributes, "llm.tools.")
         shown.model = attributes.get("llm.model_name")
         shown.asked = [text for message in asked if message.get("message.role") == "user" for text in _texts(message)]
         shown.answered = [text for message in answered for text in _texts(message)]

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 from spanform.jsontext import decode
+from spanform.memo import remembering
 from spanform.pipeline import process, read_spans
 from spanform.policy import Policy
 from spanform.settings import CoreSettings
@@ -141,3 +142,44 @@ def test_a_span_that_a_writer_fails_on_leaves_with_the_standard_attributes(monke
 
     assert read(done.outputs[0].payload)[0].said("input") == [("user", "Which way?")]
     assert [cause.split()[0] for cause in done.tally.causes] == ["ZeroDivisionError"]
+
+
+@pytest.mark.parametrize("convention", OWN_CONTENT)
+def test_a_growing_history_is_written_as_each_call_alone_would_be(convention):
+    def turn(number, length):
+        said = [{"role": ("user", "assistant")[at % 2], "content": f"Line {at} of it."} for at in range(length)]
+        sent = Sent(CHAT | {"input.value": json.dumps({"messages": said})}, id=number + 1)
+        return request_of(sent).SerializeToString()
+
+    requests = [turn(number, length) for number, length in enumerate((41, 43, 47, 43, 45))]
+    with remembering():
+        together = spans(through(requests, convention))
+
+    assert together == [spans(through([request], convention))[0] for request in requests]
+    assert "Line 46" in str(together[2]) and "Line 46" not in str(together[3])
+
+
+@pytest.mark.parametrize("convention", BACKENDS)
+def test_a_twin_that_knows_more_has_the_remainder_where_the_backend_adds_it_up(convention):
+    call = CHAT | {"gen_ai.request.model": "gpt-4o", "gen_ai.response.id": "r1"}
+    twins = [Sent(call | usage(9, 1), "one", id=1), Sent(call | usage(9, 4), "two", id=2)]
+
+    _, late = spans(through([request_of(twin).SerializeToString() for twin in twins], convention))
+
+    answered = {
+        "openinference": lambda: late["llm.token_count.completion"],
+        "langfuse": lambda: langfuse.tokens(late)[1],
+        "mlflow": lambda: late.json("mlflow.chat.tokenUsage")["output_tokens"],
+        "datadog": lambda: late["gen_ai.usage.output_tokens"],
+    }
+    assert answered[convention]() == 3
+
+
+def test_mlflow_gets_an_answer_in_one_block_which_reads_back_as_it_was():
+    parts = [{"type": "text", "content": text} for text in ("Due ", "north.")]
+    sent = Sent(CALL | {"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": parts}])})
+
+    once = through([request_of(sent).SerializeToString()], "mlflow")
+
+    assert spans(once)[0].json("mlflow.spanOutputs")["choices"][0]["message"]["content"] == "Due north."
+    assert conversation(once)[1][0]["parts"] == parts

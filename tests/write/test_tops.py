@@ -138,3 +138,11 @@ def test_the_service_remembers_across_requests_and_workers():
 
     assert list(written) == ["first", "last", "loop", "agent", "root"]
     assert json.loads(written["root"]["langfuse.observation.output"]) == [{"role": "assistant", "content": ANSWER}]
+
+
+@pytest.mark.parametrize("convention", BACKENDS[:3])
+@pytest.mark.parametrize("nothing", ["{}", '{"args": [], "kwargs": {}}'])
+def test_a_root_without_arguments_gets_the_question(convention, nothing):
+    root = {"traceloop.span.kind": "workflow", "traceloop.entity.input": nothing}
+
+    assert QUESTION in by_name(through(singly(trace(root)), convention))["root"][SIDES[convention][0]]

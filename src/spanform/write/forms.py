@@ -8,7 +8,7 @@ from spanform.memo import Memo, footprint
 from spanform.model import Message
 from spanform.write.genai_messages import to_genai_definitions, to_genai_messages
 
-_SHORTEST_HISTORY: Final = 8
+SHORTEST_HISTORY: Final = 8
 
 
 class _Written(NamedTuple):
@@ -33,7 +33,7 @@ class StandardForms:
 
 def _write(messages: list[Message]) -> _Written:
     """The calls of one conversation begin with the very same messages (see reading/history.py)."""
-    is_history = len(messages) >= _SHORTEST_HISTORY
+    is_history = len(messages) >= SHORTEST_HISTORY
     earlier = _HISTORIES.get(id(messages[0])) if is_history else None
     known = len(earlier.messages) if earlier else 0
     if earlier and known < len(messages) and messages[:known] == earlier.messages:

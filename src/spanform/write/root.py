@@ -48,6 +48,8 @@ def write_root(
             changes, lacking = Changes(), copy(material)
             lacking.sides = {side: shown for side, shown in material.sides.items() if keys[side] not in attributes}
             write(changes, lacking)
+            for prefix in changes.encoded:
+                gained |= changes.decoded(prefix)
             gained |= changes.written | {names.MOVED_FROM[side]: key for side, key in changes.sides.items()}
     if material.facts.conversation_id and not style.drops("session.id"):
         gained["session.id"] = material.facts.conversation_id

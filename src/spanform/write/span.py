@@ -69,9 +69,12 @@ class SpanWriter:
             if conventions == earlier:
                 return None
         written, removed, events = self._standard_changes(style.keep)
-        if conventions != names.STANDARD_ONLY:
-            written = self._converted(written, removed, conventions, style, gist)
-        return self._encode(written, removed, events)
+        if conventions == names.STANDARD_ONLY:
+            return self._encode(written, removed, events)
+        draft = self._converted(written, removed, conventions, style, gist)
+        edit = self._encode(draft.written, removed, events)
+        edit.added += draft.encoded
+        return edit
 
     def standard_edit(self, keep: tuple[str, ...]) -> SpanEdit:
         return self._encode(*self._standard_changes(keep))
@@ -97,7 +100,7 @@ class SpanWriter:
         conventions: tuple[names.Convention, ...],
         style: Style,
         gist: Gist | None,
-    ) -> JsonObject:
+    ) -> "_Draft":
         original = self._reading.span.attributes
         draft = _Draft(original, dict(written), removed, style)
         if self._material is None:
@@ -117,7 +120,7 @@ class SpanWriter:
                 draft.set_aside(key)
         draft.written[names.CONVENTIONS] = list(conventions)
         draft.written[names.KIND] = material.kind
-        return draft.written
+        return draft
 
     def _encode(self, written: JsonObject, removed: set[str], events: list[int]) -> SpanEdit:
         """An attribute that is right as it stands keeps its bytes."""
@@ -144,6 +147,7 @@ class _Draft:
 
     def __init__(self, original: JsonObject, written: JsonObject, removed: set[str], style: Style) -> None:
         self.written = written
+        self.encoded: list[bytes] = []
         self._removed = removed
         self._style = style
         # What was there before any backend's attributes.
@@ -168,8 +172,15 @@ class _Draft:
                 self.remove(old)
         if changes.lists:
             prefixes = tuple(changes.lists)
-            for key in [key for key in before if key.startswith(prefixes) and key not in changes.written]:
-                self.set_aside(key)
+            standing = [key for key in before if key.startswith(prefixes)]
+            for prefix, pairs in changes.encoded.items():
+                if any(key.startswith(prefix) for key in standing):  # those that say the same need not make way
+                    changes.written |= changes.decoded(prefix)
+                else:
+                    self.encoded += pairs
+            for key in standing:
+                if key not in changes.written:
+                    self.set_aside(key)
         for key in before.keys() & changes.written.keys():
             if not _is_same(before[key], changes.written[key]):
                 self.set_aside(key)

@@ -1,11 +1,13 @@
 """Our chat messages back as standard ones. A size limit may have taken some of their content since."""
 
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import Final
 
 from spanform.jsontext import Json, JsonObject, decode, to_text
 
 OUTLINE: Final = "outline"
+BLOCK_LENGTHS: Final = "block_lengths"  # of the blocks of text that were joined into a message's content
 THOUGHT_BREAK: Final = "\n\n---\n\n"  # between the pieces of reasoning, where a backend takes only one
 FENCE: Final = ("```json\n", "\n```")  # around reasoning that a backend would take for JSON
 
@@ -39,7 +41,9 @@ def from_chat_tools(tools: list[JsonObject]) -> list[JsonObject]:
 
 def _message(chat: JsonObject) -> JsonObject:
     message = dict(chat)
-    outline = message.pop(OUTLINE, None) or implied_outline(chat)
+    if (lengths := message.pop(BLOCK_LENGTHS, None)) and isinstance(text := message.get("content"), str):
+        message["content"] = [text[start:end] for start, end in pairwise([0, *accumulate(lengths[:-1]), len(text)])]
+    outline = message.pop(OUTLINE, None) or implied_outline(message)
     shown = _Shown(message, sum(part["type"] == "reasoning" and "content" not in part for part in outline))
     message["parts"] = [part for outlined in outline if (part := shown.fill(dict(outlined)))]
     return message

@@ -10,13 +10,14 @@ from typing import Final
 
 from spanform.jsontext import JsonObject, to_text
 from spanform.reading.earlier.chat import OUTLINE, implied_outline
+from spanform.write.conventions.history import converted
 
 _SHOWN_IMAGES: Final = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def to_chat(messages: list[JsonObject]) -> list[JsonObject]:
     """From messages as the GenAI conventions write them."""
-    return [_message(message) for message in messages]
+    return converted(messages, _messages)
 
 
 def to_chat_tools(definitions: list[JsonObject]) -> list[JsonObject]:
@@ -54,6 +55,10 @@ def text_of(message: JsonObject) -> str | list[JsonObject]:
         else:
             return blocks
     return "".join(pieces)
+
+
+def _messages(messages: list[JsonObject], _: int) -> list[JsonObject]:
+    return [_message(message) for message in messages]
 
 
 def _message(message: JsonObject) -> JsonObject:

@@ -8,6 +8,7 @@ from spanform import names
 from spanform.jsontext import Json, JsonObject, decode, dumps
 from spanform.model import Usage
 from spanform.reading.earlier.chat import FENCE
+from spanform.write.conventions.history import converted
 from spanform.write.conventions.material import Changes, Material
 from spanform.write.rewrite import as_attribute
 
@@ -45,7 +46,7 @@ def write_langfuse(material: Material) -> Changes:
 
 def write_sides(changes: Changes, material: Material) -> None:
     for side, shown in material.sides.items():
-        value = [_safe(message) for message in shown.value] if shown.form == "messages" else shown.value
+        value = converted(shown.value, _all_safe) if shown.form == "messages" else shown.value
         if side == "input" and shown.form == "messages" and shown.key != names.FROM_BELOW:
             value = _with_tools(changes, value, material)
         changes.written[names.LANGFUSE_SIDES[side]] = as_attribute(value)
@@ -61,6 +62,10 @@ def _with_tools(changes: Changes, messages: list[JsonObject], material: Material
         return messages
     changes.taken.append(names.TOOL_DEFINITIONS)
     return {"messages": messages, "tools": [_safe_tool(tool) for tool in material.tools]}
+
+
+def _all_safe(messages: list[JsonObject], _: int) -> list[JsonObject]:
+    return [_safe(message) for message in messages]
 
 
 def _safe(message: JsonObject) -> JsonObject:

@@ -1,9 +1,12 @@
 """What the backends' writers have in common, worked out once for a span."""
 
+import re
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal
+
+from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 
 from spanform import names
 from spanform.emitters.precedence import CONTENT
@@ -13,10 +16,12 @@ from spanform.jsontext import Json, JsonObject
 from spanform.ledger.entries import Entry
 from spanform.ledger.prices.book import PriceBook
 from spanform.model import Side, Usage
+from spanform.otlp import values
 from spanform.write.conventions.chat import plain_message, to_chat, to_chat_tools
 from spanform.write.forms import StandardForms
 from spanform.write.genai import VALUE_KEYS
 
+_EMPTY: Final = re.compile(r'(?:[\s\[\]{}(),:]|"(?:args|kwargs|inputs|tags|metadata)"|null|None)*+')
 _WHOLE_VALUES: Final = {
     side: [key for place in CONTENT if place.kind != "instructions" for key in getattr(place, side) if "*" not in key]
     for side in SIDES
@@ -31,6 +36,11 @@ class Shown:
     value: Json  # chat messages; a tool's or a retrieval's value; the application's state as it stood
     key: str  # the attribute that has it under the GenAI conventions; empty if this is only a copy
     copy_of: Sequence[str] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        """As a decorator records a function that has no arguments, or returns nothing."""
+        return self.form == "state" and isinstance(self.value, str) and _EMPTY.fullmatch(self.value) is not None
 
     def known_as(self, side: Side) -> list[str]:
         """The keys by which an exporter's settings may know it."""
@@ -87,7 +97,8 @@ class Material:
         if gist.answer:
             said["output"] = Shown("messages", [plain_message("assistant", gist.answer)], names.FROM_BELOW)
         filled.paid_below = gist.paid
-        filled.sides = said | self.sides
+        own = {side: shown for side, shown in self.sides.items() if side not in said or not shown.is_empty}
+        filled.sides = said | own
         filled.facts = replace(self.facts, conversation_id=self.facts.conversation_id or gist.session)
         return filled
 
@@ -143,12 +154,16 @@ class Changes:
     """What one convention does to a span. Whatever has to make way is kept, under `spanform.original.`."""
 
     written: JsonObject = field(default_factory=dict)  # JSON text is held as UTF-8
+    encoded: dict[str, list[bytes]] = field(default_factory=dict)  # long lists of attributes, by their prefix
     defaults: JsonObject = field(default_factory=dict)  # the emitter's own value stays, if there is one
     lists: list[str] = field(default_factory=list)  # prefixes of dotted keys that were written, and cannot be mixed
     misread: list[str] = field(default_factory=list)  # keys that would mislead the backend
     sides: dict[Side, str] = field(default_factory=dict)  # those that it wrote, each with the key that it stands for
     taken: list[str] = field(default_factory=list)  # other standard keys that the backend does not need any more
     renamed: dict[str, str] = field(default_factory=dict)  # standard keys that it needs under another name
+
+    def decoded(self, prefix: str) -> JsonObject:
+        return values.attributes(map(KeyValue.FromString, self.encoded[prefix]))
 
     def default(self, key: str, value: Json) -> None:
         if value is not None:

@@ -6,7 +6,7 @@ from spanform import names
 from spanform.gists import Paid
 from spanform.jsontext import Json, JsonObject, dumps, to_text
 from spanform.model import Side, Usage, with_optional
-from spanform.reading.earlier.chat import THOUGHT_BREAK
+from spanform.reading.earlier.chat import BLOCK_LENGTHS, THOUGHT_BREAK
 from spanform.reading.earlier.conventions import document_uri
 from spanform.write.conventions.material import Changes, Material, Shown
 from spanform.write.rewrite import as_attribute
@@ -56,7 +56,9 @@ def write_sides(changes: Changes, material: Material) -> None:
 def _value(shown: Shown, side: Side, kind: str) -> Json:
     """A request and a response of OpenAI's chat API are the only forms that the trace list shows as text."""
     if shown.form == "messages":
-        messages = [_message(message) for message in shown.value]
+        messages = [_with_reasoning(message) if "thinking" in message else message for message in shown.value]
+        if side == "output":
+            messages[-1] = _in_one_block(messages[-1])
         if side == "output" and kind == "generation":
             return {"choices": [_choice(index, message) for index, message in enumerate(messages)]}
         return {"messages": messages}
@@ -65,12 +67,19 @@ def _value(shown: Shown, side: Side, kind: str) -> Json:
     return shown.value
 
 
-def _message(message: JsonObject) -> JsonObject:
-    if "thinking" not in message:
-        return message
+def _with_reasoning(message: JsonObject) -> JsonObject:
     message = dict(message)
     message["reasoning"] = THOUGHT_BREAK.join(thought["content"] for thought in message.pop("thinking"))
     return message
+
+
+def _in_one_block(message: JsonObject) -> JsonObject:
+    """The list of traces shows only the first block of an answer that chunks or citations have cut up."""
+    content = message["content"]
+    if message["role"] != "assistant" or isinstance(content, str) or not all("text" in item for item in content):
+        return message
+    texts = [item["text"] for item in content]
+    return message | {"content": "".join(texts), BLOCK_LENGTHS: [len(text) for text in texts]}
 
 
 def _choice(index: int, message: JsonObject) -> JsonObject:

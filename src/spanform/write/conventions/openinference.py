@@ -1,12 +1,16 @@
 """OpenInference, which Phoenix and Arize read."""
 
+from functools import partial
 from typing import Final
 
 from spanform import names
 from spanform.jsontext import Json, JsonObject, dumps, to_text
 from spanform.model import Side, Usage
+from spanform.otlp.encoding import encode_attribute
+from spanform.reading.earlier.chat import OUTLINE
 from spanform.reading.earlier.conventions import OTHER_FIELDS
 from spanform.write.conventions.chat import text_of
+from spanform.write.conventions.history import converted
 from spanform.write.conventions.material import Changes, Material, Shown
 
 KIND: Final = "openinference.span.kind"
@@ -126,18 +130,35 @@ def _write_messages(changes: Changes, messages: list[JsonObject], side: Side, ma
         _write_value(changes, side, last, not isinstance(last, str))
         if material.sides[side].key == names.FROM_BELOW:
             return
-        for index, message in enumerate(messages):
-            _flatten(changes.written, f"{names.OPENINFERENCE_MESSAGES[side]}{index}.message.", message)
+        changes.encoded[names.OPENINFERENCE_MESSAGES[side]] = converted(messages, _FLATTENERS[side])
     changes.lists.append(names.OPENINFERENCE_MESSAGES[side])
 
 
 def _last_word(messages: list[JsonObject], side: Side) -> Json:
     """The question or the answer; failing that, the last thing that was said or done."""
     speaker = "user" if side == "input" else "assistant"
-    last = next((message for message in reversed(messages) if message["role"] == speaker), messages[-1])
+    spoken = (message for message in reversed(messages) if message["role"] == speaker)
+    last = next(spoken, messages[-1])
+    if side == "input" and not _has_text(last):
+        last = next(filter(_has_text, spoken), last)
     if (text := text_of(last)) or "tool_calls" not in last:
         return text
     return {"tool_calls": [call["function"] for call in last["tool_calls"]]}
+
+
+def _has_text(message: JsonObject) -> bool:
+    """Its content may be only a label or a value that stands for another part."""
+    return OUTLINE not in message or any(part["type"] == "text" for part in message[OUTLINE])
+
+
+def _flattened(prefix: str, messages: list[JsonObject], first: int) -> list[bytes]:
+    written: JsonObject = {}
+    for index, message in enumerate(messages, first):
+        _flatten(written, f"{prefix}{index}.message.", message)
+    return [encode_attribute(key, value) for key, value in written.items()]
+
+
+_FLATTENERS: Final = {side: partial(_flattened, prefix) for side, prefix in names.OPENINFERENCE_MESSAGES.items()}
 
 
 def _flatten(written: JsonObject, prefix: str, message: JsonObject) -> None:
