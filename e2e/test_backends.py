@@ -66,9 +66,8 @@ def test_its_pages_show_the_question_the_answer_and_the_calls(backend, through, 
     page.route(lambda url: not url.startswith(backend.url), lambda route: route.abort())
 
     page.goto(backend.list_url(through.project))
-    expect(page.get_by_role("row").filter(has_text=question[:30]).filter(has_text=answer[:30]).first).to_be_visible(
-        timeout=90_000
-    )
+    rows = page.get_by_role("row", include_hidden=True)  # MLflow's tip for newcomers hides them from that query
+    expect(rows.filter(has_text=question[:30]).filter(has_text=answer[:30]).first).to_be_visible(timeout=90_000)
 
     name = sent_spans(FOR_THE_PAGES)[call]["frame"][2]
     backend.open_span(page, through.project, through.spans[call].trace, comparison.marked_id(call, 2), name)
