@@ -120,12 +120,12 @@ def test_on_a_phone_the_status_and_the_cost_are_in_sight_and_back_leads_to_the_l
     expect(listed(page).first).to_be_in_viewport()
 
 
-def test_the_command_on_the_empty_page_fills_it(new_page, service):
-    page = new_page()
-    page.goto(f"http://{service.admin}/")
-    command = page.locator(".notice code").first.inner_text()
-    subprocess.run(command, shell=True, cwd=EXAMPLES.parent, check=True)
-    expect(page.get_by_role("option", name="invoke_agent").first).to_be_visible()
+def test_the_command_on_the_empty_page_fills_it(new_page):
+    with Service("--ui", installed=True) as service:
+        page = new_page(f"http://{service.admin}/")
+        command = page.locator(".notice code").first.inner_text()
+        subprocess.run(command, shell=True, cwd=EXAMPLES.parent, check=True)
+        expect(page.get_by_role("option", name="invoke_agent").first).to_be_visible()
 
 
 def test_a_browser_signs_in_with_the_token(new_page):
