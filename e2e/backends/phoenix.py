@@ -66,7 +66,7 @@ class Phoenix:
 
     def list_url(self, project):
         found = fetch_json(f"{self.url}/v1/projects/{project}")["data"]["id"]
-        return f"{self.url}/projects/{found}/traces?timeRangeStart=2026-01-01T00:00:00Z"
+        return f"{self.url}/projects/{found}/spans?timeRangeStart=2026-01-01T00:00:00Z"
 
     def open_span(self, page, project, trace, span, name):
         page.goto(f"{self.url}/redirects/spans/{span}")

@@ -1,6 +1,7 @@
 """Attributes straight to protobuf's wire format, several times faster than building its messages."""
 
 import struct
+from functools import lru_cache
 from typing import Final
 
 from spanform.jsontext import Json, dumps
@@ -20,8 +21,20 @@ _ARRAY: Final = b"\x2a"
 
 def encode_attribute(key: str, value: Json) -> bytes:
     """A serialized KeyValue. `bytes` are taken as UTF-8 text, and what no attribute can hold becomes JSON text."""
-    name, encoded = key.encode(), _any_value(value)
+    name = key.encode()
+    if type(value) is str:
+        value = value.encode(errors="backslashreplace")
+    if type(value) is bytes and len(name) < 0x80:  # nearly all
+        return b"".join((_KEY, _ONE_BYTE[len(name)], name, _text_head(len(value)), value))
+    encoded = _any_value(value)
     return b"".join((_KEY, varint(len(name)), name, _VALUE, varint(len(encoded)), encoded))
+
+
+@lru_cache(maxsize=4096)
+def _text_head(size: int) -> bytes:
+    """All that stands between a key and its text."""
+    head = _STRING + varint(size)
+    return _VALUE + varint(len(head) + size) + head
 
 
 def _any_value(value: Json) -> bytes:

@@ -1,6 +1,7 @@
 """One span, written for any number of exporters. What they have in common is done once."""
 
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Final, NamedTuple
 
 from spanform import names
@@ -151,7 +152,7 @@ class _Draft:
         self._removed = removed
         self._style = style
         # What was there before any backend's attributes.
-        self._before = {key: value for key, value in original.items() if key not in removed} | written
+        self._before = {key: original[key] for key in filterfalse(removed.__contains__, original)} | written
 
     def remove(self, key: str) -> None:
         self.written.pop(key, None)

@@ -99,7 +99,8 @@ class Material:
         filled.paid_below = gist.paid
         own = {side: shown for side, shown in self.sides.items() if side not in said or not shown.is_empty}
         filled.sides = said | own
-        filled.facts = replace(self.facts, conversation_id=self.facts.conversation_id or gist.session)
+        if gist.session and not self.facts.conversation_id:
+            filled.facts = replace(self.facts, conversation_id=gist.session)
         return filled
 
     def without(self, is_dropped: Callable[[str], bool], attributes: JsonObject) -> "Material":
