@@ -83,6 +83,8 @@ BILLS = {
     "another host": (call("llama-3.3-70b-versatile") | {"server.address": "api.groq.com"}, 0.59),
     "another URL": (call("llama-3.3-70b-versatile") | {"url.full": "https://API.groq.com:443/openai/v1?a=b"}, 0.59),
     "a proxy": (call("gpt-5-mini") | {"server.address": "llm.corp.example", "server.port": 4000}, 0.25),
+    "open weights at an unknown host": (call("gpt-oss-20b") | {"server.address": "gpu.corp.example"}, None),
+    "open weights at their maker": (call("mistral-nemo") | {"server.address": "api.mistral.ai"}, 0.15),
     "Ollama": (call("deepseek-r1") | {"gen_ai.openai.api_base": "http://localhost:11434/v1/"}, None),
     "LM Studio": (call("deepseek-r1") | {"server.address": "::1", "server.port": 1234}, None),
     "global profile": (

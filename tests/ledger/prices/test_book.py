@@ -57,6 +57,8 @@ def splits(prices):
 def test_every_listed_model_costs_what_genai_prices_says(provider):
     names = {name for model in provider.models for name in (model.id, *spelled_out(model.match)[:1])}
     reachable = {name: model for name in names if (model := provider.find_model(name))}
+    if provider.id == "openai":  # others serve these
+        reachable = {name: model for name, model in reachable.items() if "gpt-oss" not in name}
     assert reachable
     for name, model in reachable.items():
         for at in moments(model):
@@ -79,6 +81,8 @@ def in_every_unit(prices):
 def test_every_unit_and_tier_costs_what_genai_prices_says(provider):
     at = datetime(2027, 6, 1, 12, tzinfo=UTC)
     for model in filter(None, {model.id: provider.find_model(model.id) for model in provider.models}.values()):
+        if provider.id == "openai" and "gpt-oss" in model.id:
+            continue
         units = in_every_unit(model.get_prices(at))
         for context in [{}, *(variant.when for variant in model.price_variants or ())]:
             tier, speed = context.get("service_tier") or context.get("processing"), context.get("speed")
@@ -107,6 +111,9 @@ def test_every_unit_and_tier_costs_what_genai_prices_says(provider):
         ("x_ai", "grok-4", "x-ai", None),
         ("OpenAI", "GPT-4o", "openai", None),
         ("openai", "deepseek-chat", "deepseek", None),
+        ("openai", "mistral-small-latest", "mistral", None),
+        ("groq", "openai/gpt-oss-20b", "groq", None),
+        ("moonshotai", "kimi-k2", "moonshotai", None),
         ("openai", "anthropic/claude-sonnet-4-5", "anthropic", "claude-sonnet-4-5"),
         ("our-gateway", "gpt-4o", "openai", None),
         (None, "text-embedding-3-small", "openai", None),
@@ -135,6 +142,8 @@ def test_names_as_spans_have_them(provider, model, their_provider, their_model):
         ("openai", "deepseek-ai/DeepSeek-R1"),
         ("openai", "mistralai/Mistral-7B-Instruct-v0.3"),
         ("openai", "openai/gpt-oss-120b"),
+        *[(client, "gpt-oss-20b") for client in ("openai", "anthropic", "our-gateway", None)],
+        *[("openai", model) for model in ("gemma-3-27b-it", "mistral-7b", "mistral-nemo", "deepseek-r1", "kimi-k2")],
         ("openai", "deepseek-r1-0528-gguf"),
         ("azure.ai.openai", "gpt-4.1-2025-04-14.ft-5fd1918ee65d4cd38a5dcf6835066ed7"),
         ("mistral_ai", "ft:mistral-small-latest:587a6b29:20260514:7e773925"),

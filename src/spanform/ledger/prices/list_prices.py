@@ -37,6 +37,12 @@ _LOCAL_BUILD: Final = re.compile(r":(latest|[\d.x]+[bm])\b|\b(gguf|awq|gptq|mlx|
 _DERIVED: Final = re.compile(r"distil|^ft:|[.:-]ft[:-]|fine-?tun|\blora\b")
 # Makers publish weights under their own name too. Those have their size in the name, or capitals.
 _WEIGHTS: Final = re.compile(r"[A-Z]|[-x]\d+(\.\d+)?b\b")
+# Bare names under which anyone may serve a model. Only a maker's own API has aliases such as `-latest`.
+_OPEN_WEIGHTS: Final = re.compile(
+    r"(?!.*-(latest|preview|turbo|highspeed|flashx|airx|plus|long)\b)"
+    r"(gpt-oss|gemma|llama|qwen|phi-|glm-|kimi-k|minimax-(m|01)|deepseek-[rv]\d|c4ai-|command-[ar]|r1-1776"
+    r"|mixtral|ministral|devstral|pixtral|mistral-(nemo|small)|(magistral|voxtral)-small|.*[-x]\d+(\.\d+)?b\b)"
+)
 _BEDROCK_PROFILE: Final = re.compile(r"(^|/)[a-z-]{2,6}\.[a-z0-9]+\.[a-z]")  # `global.anthropic.claude-…`
 
 
@@ -62,7 +68,8 @@ def _sellers(provider: str, spelled: str) -> Iterator[tuple[Provider, str]]:
     named, routed = _provider(provider), _provider(prefix) if rest else None
     # `org/Model` names weights that anyone may serve, so only a provider that is known to serve them has their price.
     is_repository = "/" not in rest and bool(rest) and prefix != "models" and bool(_WEIGHTS.search(spelled))
-    if named:
+    is_open = bool(_OPEN_WEIGHTS.match(bare))
+    if named and not (is_open and named.id == "openai"):  # the data prices `gpt-oss`, which others serve, under OpenAI
         yield named, model
         if bare != model and not (is_repository and named.id == "openai"):
             yield named, bare
@@ -74,8 +81,9 @@ def _sellers(provider: str, spelled: str) -> Iterator[tuple[Provider, str]]:
         yield routed, rest
     if is_repository:
         return
+    makers = [maker for maker in providers if maker.id in _HOSTS or not is_open]
     for name in dict.fromkeys((model, bare)):
-        yield from ((maker, name) for maker in providers if maker.model_match and maker.model_match.is_match(name))
+        yield from ((maker, name) for maker in makers if maker.model_match and maker.model_match.is_match(name))
     if "." in bare and (bedrock := _provider("aws")):  # `us.anthropic.claude-…`
         yield bedrock, bare
     if bare.startswith(("text-embedding-", "ft:gpt-")) and (openai := _provider("openai")):
