@@ -5,6 +5,7 @@ import pytest
 
 import spanform
 from tests.support.calls import SUPPORT, TRACED_TWICE, chat, data_set, saved
+from tests.support.spans import asking
 
 WITH_LOGS = Path(__file__).parents[2] / "examples" / "gemini-content-in-logs.jsonl"
 
@@ -19,6 +20,12 @@ def test_read_gives_the_lines_of_the_command_and_their_conversations():
 def test_read_takes_several_files_and_joins_logs():
     calls = [call for call in spanform.read([SUPPORT, WITH_LOGS], dimensions=["team"]) if not call.dimensions["team"]]
     assert [call.messages[-1].source for call in calls] == ["output", "output"]
+
+
+def test_spans_with_the_same_ids_and_start_are_two_calls_if_they_end_apart(tmp_path):
+    spans = [chat(attributes={"gen_ai.input.messages": asking(f"Wait {end}")}, id=1, end=end) for end in (1, 2, 2)]
+    calls = spanform.read(saved(tmp_path / "f", *spans))
+    assert [call.messages[0].parts[0].text for call in calls] == ["Wait 1", "Wait 2"]
 
 
 def test_a_configuration_gives_prices_and_a_policy(tmp_path):

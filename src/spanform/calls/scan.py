@@ -21,6 +21,8 @@ from spanform.reading.request import ReadRequest
 from spanform.settings import CoreSettings
 from spanform.summaries import summarize_request
 
+_Key = tuple[bytes, bytes, int, int]  # a span's ids and times
+
 
 class ScannedRequest(NamedTuple):
     file: str
@@ -49,7 +51,7 @@ class Scanner:
         rows = [call_row(call, conversations.get(_key(each))) for (_, each), call in zip(spans, calls, strict=True)]
         return ScannedRequest(found.file, [*rows, *map(ordinary_row, others)], causes)
 
-    def _conversations(self, read: ReadRequest) -> Iterator[tuple[tuple[bytes, bytes, int], bytes]]:
+    def _conversations(self, read: ReadRequest) -> Iterator[tuple[_Key, bytes]]:
         if self.conversations is None:
             return
         readings = [reading for _, reading in read.spans]
@@ -62,5 +64,5 @@ class Scanner:
                 yield _key(reading), pickle.dumps((messages, reading.tool_definitions))
 
 
-def _key(reading: GenAiSpan) -> tuple[bytes, bytes, int]:
-    return reading.span.trace_id, reading.span.span_id, reading.span.start
+def _key(reading: GenAiSpan) -> _Key:
+    return reading.span.trace_id, reading.span.span_id, reading.span.start, reading.span.end

@@ -16,12 +16,13 @@ _SCHEMA: Final = """
     PRAGMA cache_size = -32000;
     CREATE TABLE spans (key, start, end, is_normalized, parent_id, dimensions, summary, conversation)
 """
-# Of two copies the raw one wins, since no policy has touched it. Tempo and Jaeger round their copies' times.
+# Of two copies the raw one wins, since no policy has touched it. Tempo and Jaeger round their copies' start and length.
 _SORTING: Final = """
-    CREATE INDEX by_key ON spans (key, start, is_normalized, parent_id, dimensions);
+    CREATE INDEX by_key ON spans (key, start, end, is_normalized, parent_id, dimensions);
     CREATE TABLE sorted AS SELECT rowid AS id FROM spans AS span WHERE summary NOT NULL AND NOT EXISTS (
         SELECT 1 FROM spans AS copy WHERE copy.key = span.key AND copy.summary NOT NULL
         AND copy.start BETWEEN span.start - 1000 AND span.start + 1000
+        AND copy.end BETWEEN span.end - 2000 AND span.end + 2000
         AND (copy.is_normalized, copy.rowid) < (span.is_normalized, span.rowid)
     ) ORDER BY end, start DESC, key
 """
