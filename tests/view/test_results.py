@@ -72,6 +72,21 @@ def test_a_run_with_other_arguments_or_another_call_s_id_is_not_shown():
     assert results(asking(1, call("a", "get"), call("b", "get")), running(2, "b", "get", "b")) == [None, "b"]
 
 
+@pytest.mark.parametrize(("given", "expected"), [({"n": 2}, None), ({"n": "1"}, "got"), ({"n": 1, "page": 0}, "got")])
+def test_a_run_with_the_call_s_id_needs_its_arguments_too(given, expected):
+    assert results(asking(1, call("a", "get", n=1)), running(2, "a", "get", "got", given)) == [expected]
+
+
+@pytest.mark.parametrize("with_history", [True, False])
+@pytest.mark.parametrize("call_id", [None, "call_0"])
+@pytest.mark.parametrize(("sent", "expected"), [(["one"], [None, None]), (["one", "two"], ["one", "two"])])
+def test_order_tells_different_calls_apart_only_if_each_has_a_result(with_history, call_id, sent, expected):
+    calls = call(call_id, "get", n=1), call(call_id, "get", n=2)
+    history = [GO, say("assistant", *calls)] if with_history else []
+    following = span(2, chat([*history, *(result(call_id, text, name="get") for text in sent)]))
+    assert results(asking(1, *calls), following) == expected
+
+
 def test_a_call_that_was_never_run_does_not_take_the_next_turn_s_result():
     again = asking(2, call("call_0", "roll"), history=[GO, say("user", "Again")])
     assert results(asking(1, call("call_0", "roll")), again, running(3, "call_0", "roll", "six")) == [None, "six"]

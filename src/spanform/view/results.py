@@ -197,15 +197,20 @@ class _Askers:
         return still_streaming
 
 
-def _first_request(calls: list[_Mention], answers: list[_Mention]) -> Iterator[list[_Mention]]:
+def _first_request(calls: list[_Mention], answers: list[_Mention]) -> list[list[_Mention]]:
     """Later requests only repeat what the first one was sent."""
     first = min(answers, key=lambda each: (not each.is_newest, each.span.kind != "generation", each.span.start))
-    return ([answer] for answer in answers if answer.span is first.span)
+    sent = [[answer] for answer in answers if answer.span is first.span]
+    return sent if len(sent) == len(calls) or _are_alike(calls) else []
+
+
+def _are_alike(calls: list[_Mention]) -> bool:
+    return len({(mention.call.name, mention.arguments) for mention in calls}) == 1
 
 
 def _attempts(calls: list[_Mention], runs: list[_Mention]) -> Iterator[list[_Mention]]:
     """Runs go to calls in order. A run that follows a failed one is its retry, if there are runs to spare."""
-    if len({mention.arguments for mention in calls}) > 1:  # only the order tells them apart, so it must be certain
+    if not _are_alike(calls):  # only the order tells them apart, so it must be certain
         if len(runs) != len(calls) or any(one.span.end > other.span.start for one, other in pairwise(runs)):
             return
         if any(map(_differ, calls, runs)):
@@ -222,19 +227,28 @@ def _attempts(calls: list[_Mention], runs: list[_Mention]) -> Iterator[list[_Men
 
 
 def _may_answer(answer: _Mention, asked: _Mention, known_ids: set[str]) -> bool:
-    """Frameworks make up ids of their own, and change arguments on the way. But not to those of another call."""
+    """Frameworks make up ids of their own, and fill in arguments. But not with those of another call."""
     ours, theirs = asked.call, answer.call
     if ours.id and ours.id == theirs.id:
-        return theirs.name in ours.name or ours.name in theirs.name  # one may have a server's prefix
+        is_same_tool = theirs.name in ours.name or ours.name in theirs.name  # one may have a server's prefix
+        return is_same_tool and not (answer.span.kind == "tool" and _differ(answer, asked))
     return not (ours.id and theirs.id in known_ids) and not _differ(answer, asked)
 
 
 def _differ(one: _Mention, other: _Mention) -> bool:
-    """Whether their arguments contradict each other. Defaults that were filled in do not."""
+    """Whether their arguments contradict each other. Defaults that were filled in do not, nor does "2" read as 2."""
     first, second = one.call.arguments, other.call.arguments
-    if not (isinstance(first, dict) and isinstance(second, dict)):
+    return isinstance(first, dict) and isinstance(second, dict) and _contradict(first, second)
+
+
+def _contradict(first: Json, second: Json) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return any(_contradict(first[name], second[name]) for name in first.keys() & second.keys())
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) != len(second) or any(map(_contradict, first, second))
+    if first is None or second is None:
         return False
-    return any(_canonical(first[name]) != _canonical(second[name]) for name in first.keys() & second.keys())
+    return _canonical(first) != _canonical(second) and exact.as_text(first) != exact.as_text(second)
 
 
 def _middle(span: SpanView) -> int:

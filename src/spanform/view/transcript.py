@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
 from spanform.jsontext import Json, JsonObject
@@ -103,22 +104,24 @@ def _messages(value: Json) -> list[JsonObject]:
 
 def _read_turns(sides: dict[str, list[JsonObject]], span: SpanView) -> list[Turn]:
     """A result whose call is not in the conversation stays a part of its own."""
-    turns = []
+    turns = [_turn(message, span, is_output=side == "output") for side in sides for message in sides[side]]
+    asked = (call for turn in turns if turn.is_output for call in turn.calls if not call.invalid)
+    for number, call in enumerate(asked, 1):
+        call.number = number
     unanswered = _Unanswered()
-    numbered = 0
-    for side, messages in sides.items():
-        for message in messages:
-            turn = _turn(message, span, is_output=side == "output")
-            if turn.role == "user" and turn.content:
-                unanswered.pass_over()
-            for call in turn.calls:
-                if turn.is_output and not call.invalid:
-                    call.number = numbered = numbered + 1
-            kept = unanswered.pair(turn)
-            if kept or not turn.parts:
-                turn.parts = kept
-                turns.append(turn)
-    return turns
+    for turn in turns:
+        unanswered.pair(turn)
+    paired = unanswered.finish()
+    shown = []
+    for turn in turns:
+        kept = [part for part in turn.parts if id(part) not in paired]
+        for part in turn.parts:
+            if isinstance(part, CallResult) and id(part) in paired:
+                part.fields |= {key: value for key, value in turn.fields.items() if key != "finish_reason"}
+        if kept or not turn.parts:
+            turn.parts = kept
+            shown.append(turn)
+    return shown
 
 
 def _turn(message: JsonObject, span: SpanView, *, is_output: bool) -> Turn:
@@ -148,25 +151,32 @@ class _Unanswered:
         self._by_id: dict[str, deque[CallPart]] = defaultdict(deque)
         self._by_name: dict[str, deque[CallPart]] = defaultdict(deque)
         self._latest: deque[CallPart] = deque()  # the calls that were asked for together
+        self._calls: list[CallPart] = []
         self._round = 0
         self._is_complete = False
 
-    def pass_over(self) -> None:
-        """The conversation has gone on, so further calls are not asked for together with the latest."""
-        self._is_complete = True
-
-    def pair(self, turn: Turn) -> list[ShownPart]:
-        """Give the turn's results to their calls. Returns its other parts."""
-        kept: list[ShownPart] = []
+    def pair(self, turn: Turn) -> None:
+        """Give the turn's results to their calls."""
+        if turn.role == "user" and turn.content:  # further calls are not asked for together with the latest
+            self._is_complete = True
         for part in turn.parts:
             if isinstance(part, CallPart):
                 self._add(part)
             elif isinstance(part, CallResult) and (call := self._take(part)):
                 call.result = part
-                part.fields |= {key: value for key, value in turn.fields.items() if key != "finish_reason"}
-                continue
-            kept.append(part)
-        return kept
+
+    def finish(self) -> set[int]:
+        """The identities of the results that have a call. Order proves nothing if a rival call is left without one."""
+        rivals: dict[tuple[int, str, str], list[CallPart]] = defaultdict(list)
+        for call in (call for call in self._calls if not (call.result or call.invalid)):
+            for call_id, name in product({call.id, ""}, {call.name, ""}):
+                rivals[call.round, call_id, name].append(call)
+        for call in self._calls:
+            if result := call.result:
+                left = rivals.get((call.round, call.id and result.call_id, result.name), [])
+                if any((other.name, other.arguments) != (call.name, call.arguments) for other in left[:1] + left[-1:]):
+                    call.result = None
+        return {id(call.result) for call in self._calls if call.result}
 
     def _add(self, call: CallPart) -> None:
         if self._is_complete:
@@ -178,6 +188,7 @@ class _Unanswered:
         waiting = self._by_id[call.id]
         if waiting and waiting[-1].round != call.round:
             waiting.clear()
+        self._calls.append(call)
         for calls in (waiting, self._by_name[call.name], self._latest):
             calls.append(call)
 
