@@ -67,9 +67,9 @@ def _allowed(topic: Topic, rules: LabelRules, policies: Sequence[Policy]) -> Top
     keys = () if topic.code == "traced_twice" else (names.TOOL_NAME,) if topic.code == "tool_loop" else _MODEL_KEYS
     is_dropped = any(matches(key, each.drop) and not matches(key, each.spare) for key in keys for each in policies)
     return topic._replace(
-        service=rules.label(topic.service),
-        scope=rules.label(topic.scope),
-        version=rules.label(topic.version),
-        subject="" if is_dropped else rules.label(topic.subject),
-        fields=tuple((field, rules.label(key, "key")) for field, key in topic.fields),
+        service=rules.label(topic.service, "service.name"),
+        scope=rules.label(topic.scope, "otel.scope.name"),
+        version=rules.label(topic.version, "otel.scope.version"),
+        subject="" if is_dropped else rules.label(topic.subject, keys[0] if keys else "otel.scope.name"),
+        fields=tuple((field, rules.label(key, "key", is_name=False)) for field, key in topic.fields),
     )

@@ -116,6 +116,19 @@ def test_labels_are_redacted_also_when_the_policy_comes_later(from_the_start):
     assert sums(metrics, "calls_total", "model", "team", "user") == expected
 
 
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_without_content_an_address_is_no_label_unless_it_names_a_service(from_the_start):
+    metrics, policies = GenAiMetrics(500, 128), [Policy(), Policy(no_content=True)]
+    metrics.configure(("user",), policies if from_the_start else [])
+    worker = {"service.name": "celery@db.example.com"}
+    for model, user in (("ft:ann@example.com", "ann@example.com"), ("claude-sonnet-4-5@20250929", "Ann Lee")):
+        [entry] = entries_of(Sent(CHAT | {"gen_ai.request.model": model}, resource=worker))
+        metrics.count(entry, {"user": user})
+    metrics.configure(("user",), policies)
+    assert sums(metrics, "calls_total", "model", "user") == {("", ""): 1, ("claude-sonnet-4-5@20250929", "Ann Lee"): 1}
+    assert sums(metrics, "calls_total", "service") == {"celery@db.example.com": 2}
+
+
 @pytest.mark.parametrize("cost", [float("nan"), float("inf"), -1.0])
 def test_a_cost_that_is_no_amount_cannot_spoil_the_counter(cost):
     spans = [Sent(CHAT | usage(1, 1) | {"gen_ai.usage.cost": each}) for each in (1.5, cost)]
