@@ -75,6 +75,7 @@ class CallSigns(NamedTuple):
     is_unbilled: bool = False  # it runs no model, as when tokens are only counted
     lacks_usage: bool = False  # a model call that succeeded and is billed, but whose counts were not recorded
     cost_source: CostSource = "emitter"  # of the cost that it states
+    is_guess: bool = False  # a model call only by its shape, which an application's span around one may share
 
 
 class GenAiSpan(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Final
 from spanform.ledger.calls import CallSummary
 from spanform.ledger.lineage import Lineage
 from spanform.ledger.recent import Bounds, Recent
-from spanform.ledger.twins import SECOND, are_twins, contradict, is_declared_pair
+from spanform.ledger.twins import SECOND, are_twins, contradict, is_declared_pair, stands_in_for
 
 # These keep the work for one span flat, however many calls are alike.
 _NEAREST: Final = 8  # groups on either side of its end, in each row
@@ -121,6 +121,8 @@ class GroupIndex:
                 has_sign = True
                 continue
             inner = self._inner(tenant, call, other)
+            if inner is call and len(group.calls) == 1 and stands_in_for(other, call):
+                return True
             one_writer = (call.process, call.scope) == (other.process, other.scope)
             if (one_writer and inner is None) or contradict(call, other):
                 return False

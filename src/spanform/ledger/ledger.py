@@ -132,8 +132,14 @@ class Ledger:
             if entry.call.is_model_call and self._rollups.sums_its_children(tenant, entry.call):
                 entry.verdict = "rollup"
             elif entry.call.is_model_call:
-                mark.group = self._groups.join(tenant, entry.call)
-                joined.setdefault(mark.group, []).append(entry)
+                group = self._groups.join(tenant, entry.call)
+                is_lone_guess = entry.call.signs.is_guess and len(group.calls) == 1
+                if is_lone_guess and self._rollups.surrounds_its_call(tenant, entry.call):
+                    self._groups.leave(tenant, entry.call, group)
+                    entry.verdict = "rollup"
+                else:
+                    mark.group = group
+                    joined.setdefault(group, []).append(entry)
         for group, entries in joined.items():
             share_out(group, entries)
             if self._rollups.has_paid_agents:

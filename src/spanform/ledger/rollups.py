@@ -51,6 +51,13 @@ class RollUps:
         counts = [group.calls[0].counts for group in set(children) if group.calls] if len(children) > 1 else []
         return sum(map(any, counts)) > 1 and tuple(map(sum, zip(*counts, strict=True))) == call.counts
 
+    def surrounds_its_call(self, tenant: bytes, guess: CallSummary) -> bool:
+        """A span that only looks like a model call, with real ones inside it and no tokens besides theirs."""
+        around = self._groups.children(tenant, guess) + self._groups.ending_before(tenant, guess, _LATEST_CALLS)
+        calls = [group.calls[0] for group in set(around) if group.calls and group.calls[0] is not guess]
+        counts = [call.counts for call in calls if call.kind == guess.kind and self._holds(tenant, guess, call)]
+        return bool(counts) and guess.counts in ((0, 0), *counts, tuple(map(sum, zip(*counts, strict=True))))
+
     def yield_to_agent(self, tenant: bytes, group: CallGroup, entries: list[Entry]) -> None:
         """A call that comes after the agent around it has left with its tokens."""
         call = group.keeper

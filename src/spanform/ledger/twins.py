@@ -39,6 +39,11 @@ def is_declared_pair(a: CallSummary, b: CallSummary) -> bool:
     )
 
 
+def stands_in_for(outer: CallSummary, inner: CallSummary) -> bool:
+    """A span that only looks like a model call came before the real one inside it, and was counted in its place."""
+    return outer.signs.is_guess and outer.kind == inner.kind and outer.counts in ((0, 0), inner.counts)
+
+
 def is_stream_request(call: CallSummary) -> bool:
     return call.signs.stream_key is not None and call.usage is None and not call.has_answer and not call.failed
 

@@ -2,6 +2,7 @@
 
 from spanform import names
 from spanform.dialects import langchain
+from spanform.emitters.by_shape import SHAPE
 from spanform.emitters.core.context import SpanContext
 from spanform.genai_span import MODEL_CALLS, CallSigns, Facts, GenAiSpan
 from spanform.jsontext import Json, JsonObject, to_text
@@ -119,7 +120,10 @@ class SpanReader:
                 if emitter.repeats_parent and emitter.repeats_parent(context):
                     duplicate_of = context.span.parent_id
         if names.SOURCE not in context.attributes:
-            return CallSigns(is_wrapper, duplicate_of, traces_the_client, serves_the_call, stream_key, None)
+            is_guess = self.is_call and self.kind_emitter == SHAPE
+            return CallSigns(
+                is_wrapper, duplicate_of, traces_the_client, serves_the_call, stream_key, is_guess=is_guess
+            )
         own = context.attributes
         twin, verdict = earlier_twin(own), earlier_verdict(own)
         return CallSigns(is_wrapper, twin, traces_the_client, serves_the_call, stream_key, verdict)

@@ -41,13 +41,14 @@ def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
         rewrite.remove(names.USAGE + name)
         if rewrite.original(names.AGGREGATED_USAGE + name) is None:
             rewrite.written[names.AGGREGATED_USAGE + name] = figure
-    if entry.verdict != "rollup":  # Langfuse would estimate the tokens of a model call that has none
+    is_empty_guess = entry.call.signs.is_guess and not figures
+    if entry.verdict != "rollup" or is_empty_guess:  # Langfuse would estimate the tokens of a model call that has none
         for name, figure in zip(_REMAINDER, entry.remainder, strict=True):
             if name != names.COST or entry.verdict != "unbilled":
                 rewrite.write(names.USAGE + name, figure)
     if entry.duplicate_of:
         rewrite.written[names.DUPLICATE_OF] = entry.duplicate_of.hex()
-    if figures or entry.verdict != "rollup":
+    if figures or entry.verdict != "rollup" or is_empty_guess:
         rewrite.warn(f"usage.{entry.verdict}")
 
 

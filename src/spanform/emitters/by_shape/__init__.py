@@ -18,8 +18,9 @@ from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.places import Place
 from spanform.jsontext import Json, JsonObject
 
-__all__ = ["CONTENT", "infer_emitter", "is_second_sign", "is_worth_reading", "shown_kind", "stated_kind"]
+__all__ = ["CONTENT", "SHAPE", "infer_emitter", "is_second_sign", "is_worth_reading", "shown_kind", "stated_kind"]
 
+SHAPE: Final = "shape"
 CONTENT: Final = Place("by shape", "opaque", find=find_content)
 
 
@@ -34,7 +35,7 @@ def infer_emitter(keys: Keys) -> Emitter:
         facts["model"] = [*facts["model"], partial(_setting, "model", settings)]
         tools.append(partial(_setting, "tools", settings))
     return Emitter(
-        "shape",
+        SHAPE,
         places=(CONTENT,) if has_content else (),
         tool_carriers=tuple(tools),
         kinds=(stated_kind, shown_kind),

@@ -8,6 +8,7 @@ from spanform.emitters.by_shape.counts import counts_at
 from spanform.emitters.by_shape.names import AI_WORDS, KeyName, words_of
 from spanform.emitters.by_shape.survey import Survey, survey_of
 from spanform.emitters.core.context import SpanContext
+from spanform.otlp.span import KIND_CLIENT, KIND_SERVER
 from spanform.usage.providers.names import provider_of_model
 
 _SPELLINGS: Final = {
@@ -61,13 +62,22 @@ def shown_kind(context: SpanContext) -> str | None:
         return "generation"
     if has_model and any(name.family in AI_WORDS for name in survey.named("model")):
         return "generation"
-    if sides and _names_known_model(context, survey):
+    if sides and _names_known_model(context, survey) and not _is_a_handler(context, sides):
         return "generation"
     if answered and all(message.role == "assistant" for message in answered.messages):
         details = answered.rest | (answered.messages[0].metadata or {} if answered.messages else {})
         return "generation" if asked or has_counts or details else None
     is_call = asked and not answered and (has_counts or "model" in asked.rest or owner == "generation")
     return "generation" if is_call else None
+
+
+def _is_a_handler(context: SpanContext, sides: list[KeyName]) -> bool:
+    """An application notes the model beside what its user asked. The call itself is another span."""
+    if context.span.kind == KIND_CLIENT:
+        return False
+    endings = {name.words[-1] for name in sides}
+    is_in_users_words = not endings.isdisjoint(("question", "answer", "query")) and "completion" not in endings
+    return is_in_users_words or context.span.kind == KIND_SERVER
 
 
 def _owner(name: KeyName) -> str | None:
