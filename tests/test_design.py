@@ -56,7 +56,9 @@ def test_no_emitters_scope_or_key_is_in_a_generic_package():
 
 def test_the_order_of_every_emitters_rules_is_listed():
     assert {place for emitter in EMITTERS for place in emitter.places} <= set(CONTENT)
-    assert Counter(rule for emitter in (*EMITTERS, infer_emitter(Keys([]))) for rule in emitter.kinds) == Counter(KINDS)
+    assert Counter(rule for emitter in (*EMITTERS, infer_emitter(Keys([]), True)) for rule in emitter.kinds) == Counter(
+        KINDS
+    )
     assert Counter(emitter for emitter in EMITTERS if emitter.counts) == Counter(COUNTS)
     assert EMITTERS[0] is STANDARD
 

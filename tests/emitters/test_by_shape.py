@@ -119,6 +119,22 @@ def test_a_tools_own_args_stay():
     assert span.json("gen_ai.tool.call.arguments") == {"args": ["ls"]}
 
 
+@pytest.mark.parametrize("facts", [FLAT, {"gen_ai.operation.name": "chat"}])
+@pytest.mark.parametrize(
+    ("events", "left"),
+    [
+        ([("acme.request", {"body": json.dumps(ASKED[1:])}), ("acme.response", {"body": json.dumps(RESPONSE)})], []),
+        ([("asked", {"acme.messages": json.dumps(ASKED[1:])}), ("acme.completion", {"text": "At noon."})], []),
+        ([("log", {"prompt": "High tide?", "completion": "At noon.", "attempt": 1})], ["log"]),
+    ],
+)
+def test_content_that_is_only_in_events(facts, events, left):
+    others = [("cache", {"result": "miss"}), ("http.request", {"body": json.dumps(ASKED)})]
+    span = send(facts, events=events + others)
+    assert (span.said("input"), span.said("output")) == ([("user", "High tide?")], [("assistant", "At noon.")])
+    assert span.events == [*left, "cache", "http.request"]
+
+
 def test_an_agent_is_no_model_call():
     span = send({"acme.agent.input": ASKED, "acme.agent.output": [ANSWER | {"meta": DETAILS}]})
     assert (span["gen_ai.operation.name"], span.counts()) == ("invoke_agent", {})

@@ -85,6 +85,7 @@ CONTENT: Final = (
     mlflow.INSTRUCTIONS,
     mlflow.STREAM,
     by_shape.CONTENT,
+    by_shape.EVENTS,
 )
 
 # An opaque value that is no conversation, such as an `input.value` of `{"args": []}`, gives way to these.

@@ -110,7 +110,7 @@ class Registry:
             bits |= self.keys.match_any(attributes)
             emitters = [emitter for number, emitter in enumerate(self._emitters) if bits >> number & 1]
             keys = Keys(attributes, self._unknown(attributes, bits))
-            profile = Profile([*emitters, infer_emitter(keys)], keys, has_events)
+            profile = Profile([*emitters, infer_emitter(keys, with_events=emitters == [STANDARD])], keys, has_events)
             weight = _PROFILE_WEIGHT + sum(len(key) + _KEY_WEIGHT for key in attributes)
             if self._weight + weight > _MAX_WEIGHT:
                 self._profiles, self._weight = {}, 0

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Final
 
-from spanform.emitters.by_shape.content import find_content, find_tools
+from spanform.emitters.by_shape.content import find_content, find_in_events, find_tools
 from spanform.emitters.by_shape.counts import counts_at
 from spanform.emitters.by_shape.kinds import shown_kind, stated_kind
 from spanform.emitters.by_shape.names import FACTS, is_second_sign, is_worth_reading
@@ -18,13 +18,24 @@ from spanform.emitters.core.keys import Keys
 from spanform.emitters.core.places import Place
 from spanform.jsontext import Json, JsonObject
 
-__all__ = ["CONTENT", "SHAPE", "infer_emitter", "is_second_sign", "is_worth_reading", "shown_kind", "stated_kind"]
+__all__ = [
+    "CONTENT",
+    "EVENTS",
+    "SHAPE",
+    "infer_emitter",
+    "is_second_sign",
+    "is_worth_reading",
+    "shown_kind",
+    "stated_kind",
+]
 
 SHAPE: Final = "shape"
 CONTENT: Final = Place("by shape", "opaque", find=find_content)
+EVENTS: Final = Place("events by shape", "opaque", find=find_in_events, in_events=True)
 
 
-def infer_emitter(keys: Keys) -> Emitter:
+def infer_emitter(keys: Keys, with_events: bool) -> Emitter:
+    """`with_events` is for a span that no library's emitter claims."""
     survey = survey_of(keys)
     counts, usages = survey.unread("count"), survey.unread("usage")
     has_content = any(map(survey.unread, ("input", "output", "calls", "instructions")))
@@ -36,7 +47,7 @@ def infer_emitter(keys: Keys) -> Emitter:
         tools.append(partial(_setting, "tools", settings))
     return Emitter(
         SHAPE,
-        places=(CONTENT,) if has_content else (),
+        places=(CONTENT,) if has_content else (EVENTS,) if with_events else (),
         tool_carriers=tuple(tools),
         kinds=(stated_kind, shown_kind),
         facts=facts,

@@ -2,17 +2,18 @@
 
 from typing import Final
 
+from spanform import names
 from spanform.dialects.core.definitions import Toolbox
 from spanform.dialects.core.sides import Conversation, read_side
 from spanform.dialects.core.wrappers import is_plainly_spoken, may_be_spoken, read_wrapped
-from spanform.emitters.by_shape.names import KeyName
+from spanform.emitters.by_shape.names import KeyName, is_general, name_of, words_of
 from spanform.emitters.by_shape.survey import is_shared, survey_of
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.dotted import block_list
 from spanform.emitters.core.places import Copy
-from spanform.emitters.otel_events import instructions_copy
+from spanform.emitters.otel_events import NAMES, instructions_copy
 from spanform.genai_span import RETRIEVALS
-from spanform.jsontext import Json, JsonObject
+from spanform.jsontext import Json, JsonObject, decode
 from spanform.model import Side
 
 # What a model was asked or answered can be any value under these.
@@ -111,3 +112,24 @@ def _spoken(copy: Copy, side: Side) -> Conversation | None:
         return None
     read = read_side(copy.content, side, Toolbox())
     return read if is_plainly_spoken(read) and not read.lossy else read_wrapped(copy.content, side, False, Toolbox())
+
+
+def find_in_events(context: SpanContext, side: Side) -> list[Copy]:
+    """The side is in an attribute's name or else in its event's, as with `body` in `acme.response`."""
+    if context.kind != "generation" or context.keys.has(names.MESSAGES[side]):
+        return []
+    found = []
+    for event in context.span.events:
+        if event.position is None or event.name in NAMES or is_general(f"{event.name}."):
+            continue
+        for key, value in event.attributes.items():
+            name = name_of(key) or name_of(f"{event.name}.{key}")
+            if name is None or name.meaning != side or name.list_prefix or "tool" in words_of(f"{event.name} {key}"):
+                continue
+            copy = Copy(value, [], decode(value), [event.position], keeps_events=len(event.attributes) > 1)
+            if _spoken(copy, side):
+                copy.kind = "messages"
+                found.append(copy)
+            elif isinstance(value, str) and name.words[-1] in ("prompt", "completion"):
+                found.append(copy)
+    return found
