@@ -4,7 +4,7 @@ import pytest
 
 from spanform.otlp import wire
 from tests.support.conventions import EXPORTS, received, through
-from tests.support.spans import forward
+from tests.support.spans import Sent, forward, forward_all
 
 TOOL = {"openinference.span.kind": "TOOL", "tool.name": "export"}
 
@@ -29,3 +29,17 @@ def test_a_long_text_still_loses_its_envelope():
     said = 'a "quoted" line\n' * 600_000
     message = {"type": "tool", "content": said, "tool_call_id": "call_1"}
     assert forward(TOOL | {"output.value": json.dumps(message)})["gen_ai.tool.call.result"] == said
+
+
+@pytest.mark.parametrize(
+    "odd_one",
+    [
+        Sent({"gen_ai.operation.name": "chat"}),
+        Sent({"ai.prompt": "Hi", "operation.name": "ai.generateText"}, scope="ai"),
+        Sent({}, events=[("gen_ai.user.message", {"content": "Hi"})]),
+    ],
+)
+def test_one_genai_span_is_found_among_many_ordinary_ones(odd_one):
+    ordinary = [Sent({"http.route": "/"})] * 40
+    normalized = ["spanform.source" in span for span in forward_all(*ordinary, odd_one, *ordinary)]
+    assert normalized == [False] * 40 + [True] + [False] * 40

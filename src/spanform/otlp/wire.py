@@ -1,13 +1,14 @@
 """Reading and rewriting a serialized trace request, touching only the spans that matter.
 
-Python objects are what costs time, so the request is parsed with two thin schemas instead of OTLP's own. Both read the
+Python objects are what costs time, so the request is parsed with thin schemas instead of OTLP's own. All read the
 same bytes, and protobuf keeps whatever a schema leaves out.
 
 - *Columns*, to read. Repeats of a singular message merge, so declaring `attributes` singular and its `key` repeated
   gives all of a span's keys as one list, with no object for each pair.
+- *Vocabulary*, to pass over a request of ordinary spans. The same trick at every level gives all its keys at once.
 - *Outline*, to write. Each attribute and event stays the bytes that it came as.
 
-Neither checks UTF-8, which the Collector does not either. Invalid text is noticed only when its span is read.
+None checks UTF-8, which the Collector does not either. Invalid text is noticed only when its span is read.
 """
 
 from collections.abc import Callable, Collection, Container
@@ -47,6 +48,11 @@ _SCHEMA: Final = {
     "Pairs": {"keys": "1 *string", "values": "2 *bytes"},
     "Names": {"names": "2 *string"},
     "Status": {"message": "2 string", "code": "3 int32"},
+    "Vocabulary": {"resources": "1 AllResources"},
+    "AllResources": {"scopes": "2 AllScopes"},
+    "AllScopes": {"scope": "1 AllKeys", "spans": "2 AllSpans"},  # a scope's name has the number of a pair's key
+    "AllSpans": {"attributes": "9 AllKeys", "events": "11 Names"},
+    "AllKeys": {"keys": "1 *string", "last_value": "2 bytes"},
     "Outline": {"resources": "1 *OutlineResource"},
     "OutlineResource": {"scopes": "2 *OutlineScope"},
     "OutlineScope": {"spans": "2 *OutlineSpan"},
@@ -54,12 +60,14 @@ _SCHEMA: Final = {
 }
 _LEVELS: Final = (("resources", b"\x0a"), ("scopes", b"\x12"), ("spans", b"\x12"), ("attributes", b"\x4a"))  # with tags
 _LARGE_REQUEST: Final = 8 * 1024 * 1024
+_MANY_SPANS: Final = 16
+_ORDINARY_SPAN_BYTES: Final = 2048
 _STATUS_ERROR: Final = 2
 _STRING_TAG: Final = 0x0A
 _INT_TAG: Final = 0x18
 _SHORT_STRING_HEADERS: Final = {2 + length: bytes([_STRING_TAG, length]) for length in range(0x80)}  # by total size
 
-_Columns, _Outline = message_classes(_SCHEMA, "Columns", "Outline")
+_Columns, _Vocabulary, _Outline = message_classes(_SCHEMA, "Columns", "Vocabulary", "Outline")
 
 Position = tuple[int, int, int]  # of a span: its resource, its scope and itself
 Matcher = Callable[[list[str]], int]
@@ -110,6 +118,10 @@ class TraceRequest:
     def select(self, scopes: Matcher, keys: Matcher, events: Matcher, joined: Collection[bytes]) -> list[Selected]:
         """The spans whose scope, or one of whose keys or events, matches; and those that log records belong to."""
         selected: list[Selected] = []
+        if not joined and self._is_worth_a_glance():
+            self.ordinary_keys = _keys_if_none_matches(self.payload, scopes, keys, events)
+            if self.ordinary_keys is not None:
+                return selected
         unmatched: set[str] = set()  # ordinary spans have the same few keys over and over
         for resource_number, resource in enumerate(self._resources):
             for scope_number, scope in enumerate(resource.scopes):
@@ -219,10 +231,22 @@ class TraceRequest:
         if len(self.payload) > _LARGE_REQUEST:
             self._outline = None
 
+    def _is_worth_a_glance(self) -> bool:
+        """Whether it has many spans, as small as ordinary ones."""
+        return _MANY_SPANS <= (spans := self.span_count()) and len(self.payload) < spans * _ORDINARY_SPAN_BYTES
+
     def _read_outline(self) -> Any:
         if self._outline is None:
             self._outline = _Outline.FromString(self.payload)
         return self._outline
+
+
+def _keys_if_none_matches(payload: bytes, scopes: Matcher, keys: Matcher, events: Matcher) -> set[str] | None:
+    found = _Vocabulary.FromString(payload).resources.scopes
+    if _matches(scopes, ["", *found.scope.keys]) or _matches(events, found.spans.events.names[:]):
+        return None
+    distinct = set(found.spans.attributes.keys[:])
+    return None if _matches(keys, list(distinct)) else distinct
 
 
 def _outline_span(outline: Any, position: Position) -> Any:
