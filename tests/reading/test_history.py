@@ -109,6 +109,19 @@ def test_a_history_that_is_edited_masked_or_cut_gives_the_same(form):
         assert remembered == (readings(payloads), through(payloads))
 
 
+@pytest.mark.interpreted
+def test_calls_out_of_turn_leave_no_more_to_read_for_later_ones(monkeypatch):
+    payloads = calls(FORMS["two copies"], seed=0)
+    payloads[15:17] = payloads[16], payloads[15]
+    with remembering(b"out of turn"):
+        remembered = readings(payloads[:-1])
+        lengths = []
+        monkeypatch.setattr(history, "is_masked", lambda conversation: lengths.append(len(conversation.messages)))
+        remembered += readings(payloads[-1:])
+    assert remembered == readings(payloads)
+    assert lengths == [7]
+
+
 def test_a_tenant_gets_nothing_from_the_calls_of_another():
     *earlier, last = calls(FORMS["two copies"], seed=0)
     with remembering(b"one"):

@@ -59,14 +59,17 @@ class JsonList(NamedTuple):
         return JsonList(self.key, self.first, self.latest + rest[:end])
 
 
+class _Items(NamedTuple):
+    attributes: JsonObject
+    length: int
+
+
 class NumberedList(NamedTuple):
     """Spelled out by keys such as `prompt.7.role`."""
 
     prefix: str
-    first: JsonObject
-    first_length: int
-    latest: JsonObject
-    length: int
+    first: _Items
+    latest: _Items
     renamed: dict[str, str]  # the latest call's new keys, by those that they were given on the shortened span
 
     @classmethod
@@ -74,26 +77,27 @@ class NumberedList(NamedTuple):
         found = [found for key in keys if (found := _NUMBERED.fullmatch(key))]
         if len(found) < len(keys) or {(each[1], int(each[2]) < len(items)) for each in found} != {(found[0][1], True)}:
             return None
-        values = {key: attributes[key] for key in keys}
-        return cls(found[0][1], values, len(items), values, len(items), {})
+        own = _Items({key: attributes[key] for key in keys}, len(items))
+        return cls(found[0][1], own, own, {})
 
     def shorten(self, attributes: JsonObject) -> "NumberedList | None":
-        if not self.latest.items() <= attributes.items():
+        known, known_length = self.latest
+        if not known.items() <= attributes.items():
             return None
-        others, added, renamed, length = dict(self.first), {}, {}, self.length
-        for key in filterfalse(self.latest.__contains__, attributes):
+        others, added, renamed, length = dict(self.first.attributes), {}, {}, known_length
+        for key in filterfalse(known.__contains__, attributes):
             if key.startswith(self.prefix) and (found := _NUMBERED.fullmatch(key)) and found[1] == self.prefix:
-                if (number := int(found[2])) < self.length:
+                if (number := int(found[2])) < known_length:
                     return None
                 length = max(length, number + 1)
                 # Renumbered, so that the shortened spans have the same few sets of keys.
-                renamed[short_key := f"{self.prefix}{number - self.length + self.first_length}{found[3]}"] = key
+                renamed[short_key := f"{self.prefix}{number - known_length + self.first.length}{found[3]}"] = key
                 others[short_key] = added[key] = attributes[key]
             else:
                 others[key] = attributes[key]
         attributes.clear()
         attributes |= others
-        return NumberedList(self.prefix, self.first, self.first_length, self.latest | added, length, renamed)
+        return NumberedList(self.prefix, self.first, _Items(known | added, length), renamed)
 
 
 def _end_of_value(text: str, start: int) -> int | None:

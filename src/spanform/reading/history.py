@@ -23,7 +23,7 @@ from spanform.reading.span import SpanReader, read_span
 
 _TELLING_ITEMS: Final = 4  # that many tell a conversation from others with the same system prompt
 # A span with less is read faster than it is looked up.
-_LEAST_TEXT: Final = 2000
+_LEAST_TEXT: Final = 1500
 _LEAST_KEYS: Final = 48
 
 
@@ -55,6 +55,8 @@ def read_in_history(span: Span, registry: Registry) -> GenAiSpan:
         reader = SpanReader(span, registry)
         reading = reader.read()
         history = _history_of(reader, reading)
+        if earlier and history:
+            _keep_first_call(history, earlier)
     if history:
         _HISTORIES.put(key, history, history.size)
     return reading
@@ -83,6 +85,15 @@ def _history_of(reader: SpanReader, reading: GenAiSpan) -> _History | None:
         return None
     size = sum(footprint(to_text(copy.value)) for copy in copies)
     return _History(lists, _places(copies), reading.tool_definitions, reading.input.messages, reading.input, size)
+
+
+def _keep_first_call(history: _History, earlier: _History) -> None:
+    """After a call that came out of turn. Else all that it holds would be read again with every later one."""
+    pairs = list(zip(history.lists, earlier.lists, strict=False))
+    is_alike = history.places == earlier.places and all(type(now) is type(before) for now, before in pairs)
+    if is_alike and history.first[: len(earlier.first)] == earlier.first:
+        history.first = earlier.first
+        history.lists = [now._replace(first=before.first) for now, before in pairs]  # type: ignore[arg-type]
 
 
 def _list_of(copy: Copy, span: Span) -> JsonList | NumberedList | None:
@@ -130,18 +141,18 @@ def _read_continued(span: Span, registry: Registry, earlier: _History) -> tuple[
     if isinstance(won := lists[0], JsonList):
         content.raw = span.attributes[won.key]
     else:
-        content.raw = earlier.latest.raw + content.raw[won.first_length :]
-        content.raw_keys = earlier.latest.raw_keys + [won.renamed[key] for key in content.raw_keys[len(won.first) :]]
+        content.raw = earlier.latest.raw + content.raw[won.first.length :]
+        content.raw_keys = earlier.latest.raw_keys + [won.renamed[key] for key in content.raw_keys[len(won.first.attributes) :]]
     consumed, size = short.consumed.keys, earlier.size
     for copy, before, now in zip(copies, earlier.lists, lists, strict=True):
         if isinstance(now, JsonList):
             size += footprint(now.latest[len(before.latest) :])
             continue
-        if len(copy.keys) != len(now.first) + len(now.renamed):
+        if len(copy.keys) != len(now.first.attributes) + len(now.renamed):
             return None
-        size += footprint(to_text(copy.value[now.first_length :]))
-        for key in now.renamed:
+        size += footprint(to_text(copy.value[now.first.length :]))
+        for key in copy.keys:
             del consumed[key]
-        consumed |= dict.fromkeys(now.latest, copy.place)
+        consumed |= dict.fromkeys(now.latest.attributes, copy.place)
     reading = short._replace(span=span, consumed=Consumed(consumed, short.consumed.events))
     return reading, replace(earlier, lists=lists, latest=content, size=size)
