@@ -3,8 +3,10 @@ import json
 import pytest
 
 from spanform.otlp import wire
+from spanform.otlp.encoding import encode_attribute, varint
+from spanform.reading.registry import BUILT_IN
 from tests.support.conventions import EXPORTS, received, through
-from tests.support.spans import Sent, forward, forward_all
+from tests.support.spans import Sent, forward, forward_all, request_of
 
 TOOL = {"openinference.span.kind": "TOOL", "tool.name": "export"}
 
@@ -43,3 +45,15 @@ def test_one_genai_span_is_found_among_many_ordinary_ones(odd_one):
     ordinary = [Sent({"http.route": "/"})] * 40
     normalized = ["spanform.source" in span for span in forward_all(*ordinary, odd_one, *ordinary)]
     assert normalized == [False] * 40 + [True] + [False] * 40
+
+
+@pytest.mark.parametrize("spoil", [lambda pair: pair + b"\x18\x01", lambda pair: pair.replace(b"name", b"nam\xff")])
+def test_an_odd_attribute_hides_no_span_among_many(spoil):
+    request = request_of(*[Sent({"http.route": "/"})] * 40)
+    pair = spoil(encode_attribute("gen_ai.tool.name", "find"))
+    last = request.resource_spans.pop()
+    span = last.scope_spans[0].spans[0].SerializeToString() + b"\x4a" + varint(len(pair)) + pair
+    for tag in (b"\x12", b"\x12", b"\x0a"):
+        span = tag + varint(len(span)) + span
+    found = wire.TraceRequest(request.SerializeToString() + span)
+    assert len(found.select(BUILT_IN.scopes.match_any, BUILT_IN.keys.match_any, BUILT_IN.events.match_any, ())) == 1

@@ -60,6 +60,8 @@ class Config(TopLevelPolicyConfig, NormalizationConfig):
     """Worker processes. Unset means one for each CPU that the process may use."""
     worker_timeout: Duration = Field(default=30.0, gt=0, le=3600)
     """A worker that spends longer on one request is replaced."""
+    min_worker_request: Size = 16 * 1024
+    """A smaller, uncompressed request is handled by the front process while that has time. `1` means never."""
     max_in_flight: Size = 32 * MIB
     """For each signal, the bytes of unanswered requests beyond which new ones are refused with a retry delay."""
     shutdown: ShutdownConfig = ShutdownConfig()

@@ -6,11 +6,15 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 
 def message_classes(schema: dict[str, dict[str, str]], *names: str) -> list[Any]:
-    """Each field of a message is `name: "number type"`, and `*` marks a repeated type. UTF-8 is not checked."""
+    """Each field of a message is `name: "number type"`, and `*` marks a repeated type. UTF-8 is not checked.
+
+    A message whose name ends in `Entry` is that of a map.
+    """
     proto = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="spanform_wire.proto", package="wire", syntax="proto2")
     for message_name, fields in schema.items():
         message = file.message_type.add(name=message_name)
+        message.options.map_entry = message_name.endswith("Entry")
         for name, declaration in fields.items():
             number, kind = declaration.split()
             label = proto.LABEL_REPEATED if kind.startswith("*") else proto.LABEL_OPTIONAL

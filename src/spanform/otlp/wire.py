@@ -5,7 +5,7 @@ same bytes, and protobuf keeps whatever a schema leaves out.
 
 - *Columns*, to read. Repeats of a singular message merge, so declaring `attributes` singular and its `key` repeated
   gives all of a span's keys as one list, with no object for each pair.
-- *Vocabulary*, to pass over a request of ordinary spans. The same trick at every level gives all its keys at once.
+- *Vocabulary*, to pass over a request of ordinary spans. All its spans merge into one, whose attributes are a map.
 - *Outline*, to write. Each attribute and event stays the bytes that it came as.
 
 None checks UTF-8, which the Collector does not either. Invalid text is noticed only when its span is read.
@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Any, Final
 
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
@@ -50,9 +51,16 @@ _SCHEMA: Final = {
     "Status": {"message": "2 string", "code": "3 int32"},
     "Vocabulary": {"resources": "1 AllResources"},
     "AllResources": {"scopes": "2 AllScopes"},
-    "AllScopes": {"scope": "1 AllKeys", "spans": "2 AllSpans"},  # a scope's name has the number of a pair's key
-    "AllSpans": {"attributes": "9 AllKeys", "events": "11 Names"},
-    "AllKeys": {"keys": "1 *string", "last_value": "2 bytes"},
+    "AllScopes": {"scope": "1 ScopeNames", "spans": "2 AllSpans"},
+    "ScopeNames": {"names": "1 *string"},
+    "AllSpans": {
+        "attributes": "9 *PairEntry",
+        "events": "11 Names",
+        **{f"last_{number}": f"{number} bytes" for number in (1, 2, 3, 4, 5, 13, 15)},
+        **{f"last_{number}": f"{number} uint32" for number in (6, 10, 12, 14)},
+        **{f"last_{number}": f"{number} fixed{bits}" for number, bits in ((7, 64), (8, 64), (16, 32))},
+    },
+    "PairEntry": {"key": "1 string", "value": "2 bytes"},
     "Outline": {"resources": "1 *OutlineResource"},
     "OutlineResource": {"scopes": "2 *OutlineScope"},
     "OutlineScope": {"spans": "2 *OutlineSpan"},
@@ -233,7 +241,7 @@ class TraceRequest:
 
     def _is_worth_a_glance(self) -> bool:
         """Whether it has many spans, as small as ordinary ones."""
-        return _MANY_SPANS <= (spans := self.span_count()) and len(self.payload) < spans * _ORDINARY_SPAN_BYTES
+        return (spans := self.span_count()) >= _MANY_SPANS and len(self.payload) < spans * _ORDINARY_SPAN_BYTES
 
     def _read_outline(self) -> Any:
         if self._outline is None:
@@ -243,9 +251,11 @@ class TraceRequest:
 
 def _keys_if_none_matches(payload: bytes, scopes: Matcher, keys: Matcher, events: Matcher) -> set[str] | None:
     found = _Vocabulary.FromString(payload).resources.scopes
-    if _matches(scopes, ["", *found.scope.keys]) or _matches(events, found.spans.events.names[:]):
+    if _matches(scopes, ["", *found.scope.names]) or _matches(events, found.spans.events.names[:]):
         return None
-    distinct = set(found.spans.attributes.keys[:])
+    if len(UnknownFieldSet(found.spans)):  # such as a pair with a third field, which a map does not take
+        return None
+    distinct = set(found.spans.attributes)
     return None if _matches(keys, list(distinct)) else distinct
 
 

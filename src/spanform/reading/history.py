@@ -142,7 +142,9 @@ def _read_continued(span: Span, registry: Registry, earlier: _History) -> tuple[
         content.raw = span.attributes[won.key]
     else:
         content.raw = earlier.latest.raw + content.raw[won.first.length :]
-        content.raw_keys = earlier.latest.raw_keys + [won.renamed[key] for key in content.raw_keys[len(won.first.attributes) :]]
+        content.raw_keys = earlier.latest.raw_keys + [
+            won.renamed[key] for key in content.raw_keys[len(won.first.attributes) :]
+        ]
     consumed, size = short.consumed.keys, earlier.size
     for copy, before, now in zip(copies, earlier.lists, lists, strict=True):
         if isinstance(now, JsonList):

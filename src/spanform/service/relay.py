@@ -10,7 +10,7 @@ from spanform.config import Config
 from spanform.config.base import MIB
 from spanform.ledger.entries import Entry
 from spanform.otlp.signals import REQUEST_TYPES, Signal
-from spanform.reading.awaited import Lacking
+from spanform.reading.awaited import AwaitedLogs, Lacking
 from spanform.reading.logs import JoinedLogs
 from spanform.service.accounting.booking import Booking
 from spanform.service.accounting.books import Books
@@ -25,6 +25,7 @@ from spanform.service.log_join.join import LogJoin
 from spanform.service.metrics import Metrics
 from spanform.service.workers.job import Body, Prepared, Preparer, Target, read_span_keys
 from spanform.service.workers.pool import WorkerPool
+from spanform.service.workers.short_cut import ShortCut
 
 _LOSSES_TO_SKIP: Final = 2  # workers that a request may cost before it goes on unenriched
 _LOSSES_TO_REJECT: Final = 4
@@ -50,6 +51,7 @@ class Relay:
         self.books = Books(config)
         self.reconfigure(config)
         self._workers = workers
+        self._short_cut = ShortCut(config.min_worker_request)
         self._metrics = metrics
         self._observer = observer
         self._losses: OrderedDict[int, int] = OrderedDict()  # by a body's hash, so that they add up over retries
@@ -140,10 +142,7 @@ class Relay:
         logs = self._join.lookup(tenant, await self._span_keys(body)) if self._join else {}
         started = time.monotonic()
         wait_until = (started + deadline.answer_by) / 2  # the other half of the sender's time is for delivery
-        while isinstance(
-            done := await self._in_worker(preparer, body, None, logs, self._join.awaited, answer=booking.answer),
-            Lacking,
-        ):
+        while isinstance(done := await self._run(preparer, body, logs, self._join.awaited, booking), Lacking):
             more = await self._join.wait(tenant, done.spans, logs, started, wait_until, spans=done.out_of)
             if not more:
                 logs = self._join.give_up(tenant, done.spans, logs)
@@ -158,8 +157,15 @@ class Relay:
         return keys
 
     async def _prepare(self, preparer: Preparer, body: Body, logs: JoinedLogs, booking: Booking) -> Prepared:
-        prepared: Prepared = await self._in_worker(preparer, body, None, logs, None, answer=booking.answer)
+        prepared = await self._run(preparer, body, logs, None, booking)
+        assert isinstance(prepared, Prepared)  # it awaits no logs
         return prepared
+
+    async def _run(
+        self, preparer: Preparer, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None, booking: Booking
+    ) -> Prepared | Lacking:
+        done = self._short_cut.prepare(preparer, body, logs, awaited, booking)
+        return done or await self._in_worker(preparer, body, None, logs, awaited, answer=booking.answer)
 
     async def _in_worker(
         self,

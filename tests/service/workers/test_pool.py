@@ -28,6 +28,10 @@ if "spanform.service.workers" in sys.orig_argv:
 """
 
 
+def only_workers(*arguments, config=None, **options):
+    return Service(*arguments, config={"min_worker_request": 1, **(config or {})}, **options)
+
+
 @pytest.fixture
 def faulty(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(FAULTS)
@@ -43,7 +47,7 @@ def backend():
 @pytest.mark.parametrize(("fault", "restarts"), [("crash", 2), ("raise", 0)])
 def test_a_request_that_cost_two_workers_goes_on_unenriched(backend, faulty, fault, restarts):
     poison = request_of(3, service=f"fault:{fault}")
-    with Service("--to", backend.http_url, env=faulty) as service:
+    with only_workers("--to", backend.http_url, env=faulty) as service:
         for request in (poison, poison, request_of(1)):
             service.export(request)
         assert backend.requests() == [poison, poison, request_of(1)]
@@ -54,7 +58,7 @@ def test_a_request_that_cost_two_workers_goes_on_unenriched(backend, faulty, fau
 
 def test_hangs_add_up_over_the_retries_of_an_impatient_sender(backend, faulty):
     poison = request_of(1, service="fault:hang")
-    with Service("--to", backend.grpc_url, config={"worker_timeout": "2s"}, env=faulty) as service:
+    with only_workers("--to", backend.grpc_url, config={"worker_timeout": "2s"}, env=faulty) as service:
 
         def is_accepted():
             with suppress(grpc.RpcError):
@@ -67,7 +71,7 @@ def test_hangs_add_up_over_the_retries_of_an_impatient_sender(backend, faulty):
 
 def test_copies_that_already_wait_for_a_worker_cost_no_third_one(backend, faulty):
     poison = request_of(1, service="fault:hang")
-    with Service("--to", backend.grpc_url, config={"worker_timeout": "1s"}, env=faulty) as service:
+    with only_workers("--to", backend.grpc_url, config={"worker_timeout": "1s"}, env=faulty) as service:
         with ThreadPoolExecutor() as threads:
             list(threads.map(lambda request: service.export(request, timeout=120), [poison] * 4))
         assert backend.requests() == [poison] * 4
@@ -76,7 +80,7 @@ def test_copies_that_already_wait_for_a_worker_cost_no_third_one(backend, faulty
 
 def test_poison_never_bypasses_a_content_policy(backend, faulty):
     poison = request_of(2, service="fault:raise")
-    with Service("--to", backend.grpc_url, config={"content": "none"}, env=faulty) as service:
+    with only_workers("--to", backend.grpc_url, config={"content": "none"}, env=faulty) as service:
         assert service.post(poison).status == 500
         assert service.metric("spanform_spans_refused_total", reason="poison") == 2
     assert backend.attempts == []
@@ -85,14 +89,14 @@ def test_poison_never_bypasses_a_content_policy(backend, faulty):
         "otlp_grpc": {"endpoint": backend.grpc_url},
         "otlp_http": {"endpoint": backend.http_url, "content": "none"},
     }
-    with Service(config={"exporters": exporters}, env=faulty) as service:
+    with only_workers(config={"exporters": exporters}, env=faulty) as service:
         assert service.export(poison).partial_success.rejected_spans == 2
         assert service.metric("spanform_spans_dropped_total", exporter="otlp_http", reason="poison") == 2
     assert [":path" in received.headers for received in backend.attempts] == [False]
 
 
 def test_one_connection_keeps_all_workers_busy(backend):
-    with Service("--to", backend.grpc_url, "--workers", "3") as service, ThreadPoolExecutor() as threads:
+    with only_workers("--to", backend.grpc_url, "--workers", "3") as service, ThreadPoolExecutor() as threads:
         for worker in service.workers():
             worker.suspend()
         sent = threads.map(service.export, [request_of(1)] * 3)
@@ -102,6 +106,18 @@ def test_one_connection_keeps_all_workers_busy(backend):
             for worker in service.workers():
                 worker.resume()
         assert len(list(sent)) == len(backend.spans()) == 3
+
+
+def test_a_small_request_needs_no_worker(backend):
+    with Service("--to", backend.grpc_url) as service:
+        for worker in service.workers():
+            worker.suspend()
+        try:
+            service.export(request_of(1))
+        finally:
+            for worker in service.workers():
+                worker.resume()
+        assert backend.requests() == [request_of(1)]
 
 
 def test_a_worker_imports_nothing_of_the_front_process():

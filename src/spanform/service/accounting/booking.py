@@ -9,7 +9,6 @@ from spanform.ledger.entries import Entry
 from spanform.ledger.groups import CallGroup
 from spanform.ledger.ledger import Ledger
 from spanform.service.failure import Failure
-from spanform.service.workers import front
 
 Answer = TypeVar("Answer")
 
@@ -18,27 +17,30 @@ _Decision = tuple[Any, ...] | None
 
 
 class FrontLedger:
-    """The ledger and the memory of gists, as a worker sees them."""
+    """The ledger and the memory of gists, as a job sees them."""
+
+    def __init__(self, put: Callable[..., Any]) -> None:
+        """`put` takes a question to `Booking.answer`, wherever that is."""
+        self._put = put
 
     def enter(self, calls: list[CallSummary], others: Sequence[OrdinarySpan]) -> list[Entry]:
-        decisions: list[_Decision] = _ask(Booking.enter, calls, others)
+        decisions: list[_Decision] = self._ask(Booking.enter, calls, others)
         return [
             Entry(call, *decision) if decision else Entry(call, "counted", call.usage, call.stated_cost)
             for call, decision in zip(calls, decisions, strict=True)
         ]
 
     def known(self, trace_ids: set[bytes]) -> set[bytes]:
-        return _ask(Booking.known, trace_ids)
+        return self._ask(Booking.known, trace_ids)
 
     def below(self, spans: Sequence[Sighting]) -> dict[bytes, Gist]:
-        return _ask(Booking.below, spans)
+        return self._ask(Booking.below, spans)
 
-
-def _ask(question: Callable[..., Answer], *arguments: object) -> Answer:
-    answer: Answer | None = front.ask(question, *arguments)
-    if answer is None:
-        raise Failure("unavailable", "the sender no longer waits for this request")
-    return answer
+    def _ask(self, question: Callable[..., Answer], *arguments: object) -> Answer:
+        answer: Answer | None = self._put(question, *arguments)
+        if answer is None:
+            raise Failure("unavailable", "the sender no longer waits for this request")
+        return answer
 
 
 class Booking:

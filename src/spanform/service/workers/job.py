@@ -10,13 +10,14 @@ from spanform.ledger.tally import Tally
 from spanform.memo import remembering
 from spanform.otlp.signals import Signal, count_items
 from spanform.otlp.wire import span_keys
-from spanform.pipeline import Output, Processed, process
+from spanform.pipeline import NormalizedRequest, Output, Processed, process
 from spanform.policy import Policy
 from spanform.reading.awaited import AwaitedLogs, Lacking, LacksContentError
 from spanform.reading.logs import ContentRecord, JoinedLogs
 from spanform.service.accounting.booking import FrontLedger
 from spanform.service.encoding import PROTOBUF, Encoding, decode, encode, not_protobuf, parse
 from spanform.service.workers.examiner import Examiner
+from spanform.service.workers.front import ask
 from spanform.settings import CoreSettings
 
 _EXAMINE: Final = Examiner()
@@ -57,22 +58,31 @@ class Preparer:
     return_payload: bool = False
 
     def __call__(self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None) -> Prepared | Lacking:
+        """In a worker. Raises Failure."""
+        with remembering(body.tenant):
+            return self.prepare(body, logs, awaited, FrontLedger(ask))
+
+    def prepare(
+        self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None, front: FrontLedger
+    ) -> Prepared | Lacking:
         """Raises Failure."""
         try:
-            with remembering(body.tenant):
-                return self._prepare(body, logs, awaited)
+            return self._prepare(body, logs, awaited, front)
         except LacksContentError as error:
             return error.lacking
         except DecodeError:
             raise not_protobuf(body.signal) from None
 
-    def _prepare(self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None) -> Prepared:
+    def _prepare(self, body: Body, logs: JoinedLogs, awaited: AwaitedLogs | None, front: FrontLedger) -> Prepared:
         signal, targets = body.signal, self.targets[body.signal]
         payload = decode(signal, body.data, body.encoding, body.max_size)
         policies = [target.policy for target in targets]
         symptoms: list[Symptom] = []
+
+        def examine(spans: NormalizedRequest) -> None:
+            symptoms.extend(_EXAMINE(spans))
+
         if body.enrich:
-            front, examine = FrontLedger(), lambda spans: symptoms.extend(_EXAMINE(spans))
             done = process(signal, payload, self.settings, policies, logs, front, awaited, front, examine)
         else:
             done = _skip(signal, payload, policies)
