@@ -72,7 +72,11 @@ def test_stalled_uploads_keep_nobody_out_and_hold_bounded_memory():
 
 
 def test_a_request_that_would_time_out_in_line_is_refused_at_once():
-    with Backend() as backend, Service("--to", backend.grpc_url) as service, ThreadPoolExecutor() as threads:
+    with (
+        Backend() as backend,
+        Service("--to", backend.grpc_url, config={"min_worker_request": 1}) as service,
+        ThreadPoolExecutor() as threads,
+    ):
         (worker,) = service.workers()
         worker.suspend()
         patient = threads.map(service.export, [request_of(1)] * 2)

@@ -86,7 +86,8 @@ def backend():
 
 def serving(backend, transport="grpc", workers=1, **settings):
     exporter = {"endpoint": getattr(backend, f"{transport}_url"), "retry_on_failure": QUICK}
-    return Service(config={"workers": workers, "exporters": {f"otlp_{transport}": exporter | settings}})
+    exporters = {f"otlp_{transport}": exporter | settings}
+    return Service(config={"workers": workers, "min_worker_request": 1, "exporters": exporters})
 
 
 @contextmanager

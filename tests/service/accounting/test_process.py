@@ -44,6 +44,7 @@ def test_the_corpus_gives_the_same_totals_however_it_is_sent(way):
     with Backend() as backend:
         exporter = {"endpoint": backend.http_url, "retry_on_failure": {"enabled": False}}
         config = {"exporters": {"otlp_http": exporter}, "log_join": {"wait": "0s"}, "workers": 2}
+        config |= {"min_worker_request": 1} if way in ("one span a request", "twice") else {}
         with Service(config=config) as service, ThreadPoolExecutor(1 if way == "one span a request" else 6) as senders:
 
             def send(request):
