@@ -2,6 +2,7 @@ import gc
 
 from hypothesis import HealthCheck, settings
 
+from spanform.service.memory import GARBAGE_THRESHOLD, settle_memory
 from spanform.service.workers.cpus import usable_cpus
 
 settings.register_profile(
@@ -9,9 +10,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-gc.set_threshold(100_000)  # as in a worker: spans make many objects and hardly any cycles
+
+def pytest_collection_finish():
+    """As in a worker, since most tests do a worker's job."""
+    settle_memory(16 * 1024 * 1024)
+    gc.set_threshold(GARBAGE_THRESHOLD)
 
 
 def pytest_xdist_auto_num_workers():
-    """One more than there are cores, since tests of timeouts only wait. Each collects all tests, hence the cap."""
-    return min(usable_cpus() + 1, 8)
+    """Two more than there are cores, since tests of timeouts only wait. Each collects all tests, hence the cap."""
+    return min(usable_cpus() + 2, 8)

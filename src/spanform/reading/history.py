@@ -71,8 +71,9 @@ def _conversation_of(span: Span, registry: Registry) -> Hashable | None:
         if isinstance(text, str) and len(text) > _LEAST_TEXT and (start := leading_items(text, _TELLING_ITEMS)):
             return registry, span.scope.name, start
     if len(attributes) > _LEAST_KEYS:
+        keys = "\n".join(attributes)
         for prefix in registry.input_lists:
-            if prefix in (keys := "\n".join(attributes)) and f"{prefix}{_TELLING_ITEMS}." in keys:
+            if f"{prefix}{_TELLING_ITEMS}." in keys:
                 telling = tuple(f"{prefix}{number}." for number in range(_TELLING_ITEMS))
                 return registry, span.scope.name, *[to_text(attributes[k]) for k in attributes if k.startswith(telling)]
     return None

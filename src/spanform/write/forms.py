@@ -2,10 +2,10 @@
 
 from typing import Final, NamedTuple
 
-from spanform.genai_span import SIDES, GenAiSpan
+from spanform.genai_span import GenAiSpan
 from spanform.jsontext import JsonObject, dumps
 from spanform.memo import Memo, footprint
-from spanform.model import Message
+from spanform.model import Message, Side
 from spanform.write.genai_messages import to_genai_definitions, to_genai_messages
 
 SHORTEST_HISTORY: Final = 8
@@ -15,7 +15,7 @@ class _Written(NamedTuple):
     messages: list[Message]
     values: list[JsonObject]
     text: bytes
-    size: int = 0
+    size: int
 
 
 _HISTORIES: Final[Memo[_Written]] = Memo(64 * 1024 * 1024)
@@ -25,16 +25,22 @@ class StandardForms:
     """Other spans may share these values, so they must not be changed."""
 
     def __init__(self, reading: GenAiSpan) -> None:
-        written = {side: _write(reading.messages(side)) for side in SIDES}
-        self.messages = {side: written[side].values for side in SIDES}
-        self.texts = {side: written[side].text for side in SIDES}
+        asked, answered = reading.messages("input"), to_genai_messages(reading.messages("output"))
+        history = _write_history(asked) if len(asked) >= SHORTEST_HISTORY else None
+        self.messages: dict[Side, list[JsonObject]] = {
+            "input": history.values if history else to_genai_messages(asked),
+            "output": answered,
+        }
+        self._history = history
         self.definitions = to_genai_definitions(reading.tool_definitions)
 
+    def text(self, side: Side) -> bytes:
+        return self._history.text if self._history and side == "input" else dumps(self.messages[side])
 
-def _write(messages: list[Message]) -> _Written:
+
+def _write_history(messages: list[Message]) -> _Written:
     """The calls of one conversation begin with the very same messages (see reading/history.py)."""
-    is_history = len(messages) >= SHORTEST_HISTORY
-    earlier = _HISTORIES.get(id(messages[0])) if is_history else None
+    earlier = _HISTORIES.get(id(messages[0]))
     known = len(earlier.messages) if earlier else 0
     if earlier and known < len(messages) and messages[:known] == earlier.messages:
         text = dumps(values := to_genai_messages(messages[known:]))
@@ -42,7 +48,6 @@ def _write(messages: list[Message]) -> _Written:
         written = _Written(messages, earlier.values + values, whole, earlier.size + footprint(text.decode()))
     else:
         text = dumps(values := to_genai_messages(messages))
-        written = _Written(messages, values, text, footprint(text.decode()) if is_history else 0)
-    if is_history:
-        _HISTORIES.put(id(messages[0]), written, written.size)
+        written = _Written(messages, values, text, footprint(text.decode()))
+    _HISTORIES.put(id(messages[0]), written, written.size)
     return written

@@ -80,7 +80,7 @@ def _content(reading: GenAiSpan, forms: StandardForms) -> JsonObject:
     written: JsonObject = {}
     for side in SIDES:
         if forms.messages[side]:
-            written[names.MESSAGES[side]] = forms.texts[side]
+            written[names.MESSAGES[side]] = forms.text(side)
         elif (content := reading.content(side)) and content.form == "value":
             written[VALUE_KEYS[reading.kind][side]] = as_attribute(content.value)
     if forms.definitions:

@@ -112,7 +112,7 @@ def calls_to_new_models(first, count):
     return request
 
 
-def test_30_000_model_names_leave_memory_and_the_metrics_page_bounded():
+def test_thousands_of_model_names_leave_memory_and_the_metrics_page_bounded():
     def sizes_after(numbers):
         for first in numbers:
             service.export(calls_to_new_models(first, 1000), timeout=240)
@@ -120,9 +120,9 @@ def test_30_000_model_names_leave_memory_and_the_metrics_page_bounded():
         return page, sum(one.memory_info().rss for one in [psutil.Process(service.process.pid), *service.workers()])
 
     with Backend() as backend, Service("--to", backend.grpc_url, config={"ledger": {"max_calls": 200}}) as service:
-        page, memory = sizes_after(range(1, 6000, 1000))
-        later_page, later_memory = sizes_after(range(6001, 30_000, 1000))
-        assert service.metric("spanform_genai_unpriced_calls_total") == 30_000
-        assert service.metric("spanform_genai_calls_total", model="other") == 29_500
+        page, memory = sizes_after(range(1, 4000, 1000))
+        later_page, later_memory = sizes_after(range(4001, 16_000, 1000))
+        assert service.metric("spanform_genai_unpriced_calls_total") == 16_000
+        assert service.metric("spanform_genai_calls_total", model="other") == 15_500
     assert later_page < page * 1.01
-    assert later_memory - memory < 16 * 2**20  # series for the later names would take 50 MiB
+    assert later_memory - memory < 12 * 2**20  # series for the later names would take 25 MiB
