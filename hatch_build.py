@@ -11,7 +11,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 COMPILE = os.environ.get("SPANFORM_COMPILE") == "1"
 # Compiled code can behave differently, so this is the release that e2e/test_compiled.py has passed with.
-COMPILER = ("mypy==2.5.0", "setuptools>=77", "types-protobuf")
+COMPILER = ("mypy==2.5.0", "setuptools>=77", "types-protobuf", "types-PyYAML")
 # What runs for every GenAI span.
 HOT_MODULES = (
     "jsontext.py",
@@ -27,8 +27,12 @@ HOT_MODULES = (
     "write/[a-z]*.py",
     "write/conventions/[a-z]*.py",
 )
-# These classes cross between processes by pickle, which compiled ones do not support as they are.
-INTERPRETED = ("emitters/configured.py", "reading/logs.py")
+INTERPRETED = (
+    # Their objects are pickled or copied, which those of compiled classes cannot be as they are.
+    *("emitters/configured.py", "reading/logs.py", "reading/awaited.py", "write/conventions/material.py"),
+    # mypyc takes the package for one import cycle, in which it cannot infer the types of these lists.
+    "emitters/precedence.py",
+)
 
 
 class CompileHook(BuildHookInterface[Any]):
@@ -52,7 +56,8 @@ def compile_into(scratch: str) -> None:
 
     package = Path("spanform")
     hot = {path for pattern in HOT_MODULES for path in package.glob(pattern)} - {package / p for p in INTERPRETED}
-    options = ["--config-file=../pyproject.toml", f"--cache-dir={scratch}/cache", *map(str, sorted(hot))]
+    options = ["--config-file=../pyproject.toml", "--disable-error-code=has-type", f"--cache-dir={scratch}/cache"]
+    options += map(str, sorted(hot))
     modules = mypycify(options, opt_level="2", debug_level="0", target_dir=f"{scratch}/c", group_name="spanform_core")
     setup(ext_modules=modules, packages=[], script_args=["-q", "build_ext", "-b", f"{scratch}/lib", "-t", scratch])
 

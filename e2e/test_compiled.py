@@ -10,7 +10,13 @@ from e2e.corpus import CORPUS
 from e2e.programs import ROOT, run
 from tests.support.service import SPANFORM
 
-CORE_TESTS = ("corpus", "enrich", "extraction", "normalizer", "otlp", "policy", "projections", "usage", "view")
+CORE_TESTS = ("corpus", "dialects", "emitters", "ledger", "otlp", "policy", "reading", "usage", "view", "write")
+SERVICE_TESTS = (
+    "service/accounting",
+    "service/log_join",
+    "service/test_doctor.py",
+    "cli/test_report.py",
+)  # they pickle
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +27,7 @@ def compiled(tmp_path_factory):
     run(*build, env=os.environ | {"SPANFORM_COMPILE": "1"})
     zipfile.ZipFile(next(directory.glob("*.whl"))).extractall(directory)
     environment = os.environ | {"PYTHONPATH": str(directory)}
-    loaded = run(sys.executable, "-c", "import spanform.model as m; print(m.__file__)", env=environment)
+    loaded = run(sys.executable, "-c", "import spanform.reading.span as m; print(m.__file__)", env=environment)
     assert loaded.strip().endswith(".so")
     return environment
 
@@ -33,6 +39,18 @@ def test_it_writes_the_same_bytes(compiled, form):
 
 
 def test_it_passes_the_tests_of_the_core(compiled):
-    directories = [f"tests/{name}" for name in CORE_TESTS]
-    report = run(sys.executable, "-m", "pytest", "-q", "-m", "not interpreted", *directories, cwd=ROOT, env=compiled)
+    directories = [f"tests/{name}" for name in (*CORE_TESTS, *SERVICE_TESTS)]
+    report = run(
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-n",
+        "auto",
+        "-m",
+        "not interpreted",
+        *directories,
+        cwd=ROOT,
+        env=compiled,
+    )
     assert " passed" in report

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from contextlib import suppress
 from typing import Any, Final
 
@@ -85,11 +86,14 @@ def _exact(value: Json) -> orjson.Fragment:
     return orjson.Fragment(value.digits)
 
 
-def _spelled_out(value: Json) -> str:
+def _spelled_out(value: Json, depth: int = 0) -> str:
+    if depth > sys.getrecursionlimit():  # compiled code has no such check of its own
+        raise RecursionError
     if isinstance(value, dict):
-        return "{" + ",".join([f"{_spelled_out(str(name))}:{_spelled_out(item)}" for name, item in value.items()]) + "}"
+        fields = [f"{_spelled_out(str(name))}:{_spelled_out(item, depth + 1)}" for name, item in value.items()]
+        return "{" + ",".join(fields) + "}"
     if isinstance(value, (list, tuple)):
-        return "[" + ",".join([_spelled_out(item) for item in value]) + "]"
+        return "[" + ",".join([_spelled_out(item, depth + 1) for item in value]) + "]"
     return value.digits if isinstance(value, ExactNumber) else json.dumps(value, ensure_ascii=False)
 
 

@@ -11,7 +11,7 @@ same bytes, and protobuf keeps whatever a schema leaves out.
 None checks UTF-8, which the Collector does not either. Invalid text is noticed only when its span is read.
 """
 
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final
@@ -275,7 +275,7 @@ def _pieces(message: Any, path: tuple[int, ...], added: dict[Any, list[bytes]]) 
     return [*framed, message.SerializeToString()]
 
 
-def _values_under(names: list[str], values: list[bytes], keys: frozenset[str]) -> JsonObject:
+def _values_under(names: list[str], values: Sequence[bytes], keys: frozenset[str]) -> JsonObject:
     found: JsonObject = {}
     if len(names) == len(values):  # else a pair has no key or no value, and the columns are out of step
         for position, name in enumerate(names):

@@ -66,7 +66,7 @@ def _conversation_of(span: Span, registry: Registry) -> Hashable | None:
     attributes = span.attributes
     if span.logs or names.SOURCE in attributes:
         return None
-    for key in sorted(registry.input_keys & attributes.keys()):
+    for key in sorted(registry.input_keys.intersection(attributes)):
         text = attributes[key]
         if isinstance(text, str) and len(text) > _LEAST_TEXT and (start := leading_items(text, _TELLING_ITEMS)):
             return registry, span.scope.name, start

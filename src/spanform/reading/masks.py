@@ -35,7 +35,7 @@ def hide_unmasked_copies(
 def without_unmasked_copies(span: Span, consumed: Consumed) -> Span:
     """For those who show a span as it came."""
     keys, events = consumed
-    if UNMASKED not in (*keys.values(), *events.values()):
+    if UNMASKED not in keys.values() and UNMASKED not in events.values():
         return span
     return replace(
         span,

@@ -66,7 +66,7 @@ class SpanWriter:
         if self._reading.is_normalized:
             earlier = conventions_of(self._reading.span.attributes) or names.STANDARD_ONLY
             if conventions == names.STANDARD_ONLY and not style.is_named:  # what was asked for upstream stays
-                conventions = tuple(name for name in names.ALL_CONVENTIONS if name in (*earlier, "genai"))
+                conventions = tuple(name for name in names.ALL_CONVENTIONS if name in earlier or name == "genai")
             if conventions == earlier:
                 return None
         written, removed, events = self._standard_changes(style.keep)
