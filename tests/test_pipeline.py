@@ -103,6 +103,7 @@ def test_text_that_is_not_utf8_is_made_valid_and_costs_no_span_its_enrichment(ba
     assert all("spanform.source" in span for span in read(forwarded)) and not tally.failed
 
 
+@pytest.mark.interpreted
 def test_a_failure_names_its_exception_and_place_but_no_content(monkeypatch):
     def fail(reading, *_):
         raise KeyError(reading.messages("input")[0].parts[0].text)

@@ -74,7 +74,7 @@ class NumberedList(NamedTuple):
 
     @classmethod
     def of(cls, keys: list[str], attributes: JsonObject, items: list[Json]) -> "NumberedList | None":
-        found = [found for key in keys if (found := _NUMBERED.fullmatch(key))]
+        found = [match for key in keys if (match := _NUMBERED.fullmatch(key))]
         if len(found) < len(keys) or {(each[1], int(each[2]) < len(items)) for each in found} != {(found[0][1], True)}:
             return None
         own = _Items({key: attributes[key] for key in keys}, len(items))
