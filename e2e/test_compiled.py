@@ -8,6 +8,7 @@ import pytest
 
 from e2e.corpus import CORPUS
 from e2e.programs import ROOT, run
+from spanform.names import ALL_CONVENTIONS
 from tests.support.service import SPANFORM
 
 CORE_TESTS = ("corpus", "dialects", "emitters", "ledger", "otlp", "policy", "reading", "usage", "view", "write")
@@ -35,6 +36,11 @@ def compiled(tmp_path_factory):
 @pytest.mark.parametrize("form", ["otlp", "io", "eval", "tool-columns", "chatml"])
 def test_it_writes_the_same_bytes(compiled, form):
     command = (SPANFORM, "normalize", "--format", form, *sorted(CORPUS.rglob("*.jsonl")))
+    assert run(*command, env=compiled).splitlines() == run(*command).splitlines()
+
+
+def test_it_writes_the_same_conventions(compiled):
+    command = (SPANFORM, "normalize", "--conventions", ",".join(ALL_CONVENTIONS), *sorted(CORPUS.rglob("*.jsonl")))
     assert run(*command, env=compiled).splitlines() == run(*command).splitlines()
 
 

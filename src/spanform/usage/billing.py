@@ -71,7 +71,8 @@ def billing_of(response: JsonObject) -> Billing | None:
 def to_words(billing: Billing) -> list[str]:
     """Such as `service_tier=flex`. The requested model and the cost have attributes of their own."""
     tier = None if billing.service_tier == "default" else billing.service_tier
-    named = {"service_tier": tier, "speed": billing.speed, "seller": billing.seller, **billing.units}
+    units = {name: int(figure) if figure == int(figure) else figure for name, figure in billing.units.items()}
+    named = {"service_tier": tier, "speed": billing.speed, "seller": billing.seller, **units}
     return [f"{name}={value}" for name, value in named.items() if value]
 
 

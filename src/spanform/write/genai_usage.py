@@ -12,7 +12,6 @@ from spanform.write.rewrite import Rewrite
 
 _COST: Final = names.USAGE + names.COST
 _CACHE_WRITES: Final = [names.USAGE + name for name in names.CACHE_WRITE_TOKENS.values()]
-_REMAINDER: Final = (names.INPUT_TOKENS, names.OUTPUT_TOKENS, names.COST)
 
 
 def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
@@ -43,9 +42,11 @@ def write_usage(rewrite: Rewrite, entry: Entry, cache_write_name: str) -> None:
             rewrite.written[names.AGGREGATED_USAGE + name] = figure
     is_empty_guess = entry.call.signs.is_guess and not figures
     if entry.verdict != "rollup" or is_empty_guess:  # Langfuse would estimate the tokens of a model call that has none
-        for name, figure in zip(_REMAINDER, entry.remainder, strict=True):
+        asked, answered, cost = entry.remainder
+        remainder: JsonObject = {names.INPUT_TOKENS: asked, names.OUTPUT_TOKENS: answered, names.COST: cost}
+        for name, own in remainder.items():
             if name != names.COST or entry.verdict != "unbilled":
-                rewrite.write(names.USAGE + name, figure)
+                rewrite.write(names.USAGE + name, own)
     if entry.duplicate_of:
         rewrite.written[names.DUPLICATE_OF] = entry.duplicate_of.hex()
     if figures or entry.verdict != "rollup" or is_empty_guess:

@@ -182,7 +182,7 @@ class _Draft:
             for key in standing:
                 if key not in changes.written:
                     self.set_aside(key)
-        for key in before.keys() & changes.written.keys():
+        for key in sorted(before.keys() & changes.written.keys()):
             if not _is_same(before[key], changes.written[key]):
                 self.set_aside(key)
         written |= changes.written
