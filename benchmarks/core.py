@@ -19,7 +19,7 @@ from spanform.ledger.ledger import Ledger
 from spanform.memo import remembering
 from spanform.pipeline import Processed, process
 from spanform.policy import Policy
-from spanform.service.memory import GARBAGE_THRESHOLD
+from spanform.service.memory import collecting_afterwards
 from spanform.settings import CoreSettings
 
 _SETTINGS, _POLICIES = CoreSettings(), [Policy()]
@@ -29,7 +29,7 @@ _HISTORIES = 32
 
 def enrich(payload: bytes, ledger: Ledger | None = None) -> Processed:
     """What a worker does with a request, under the default configuration."""
-    with remembering():
+    with remembering(), collecting_afterwards():
         return process("traces", payload, _SETTINGS, _POLICIES, {}, ledger)
 
 
@@ -37,7 +37,6 @@ def against_floor(workload: Workload, rounds: int) -> tuple[float, float, float]
     """Microseconds per span of the core and of the floor, and their ratio. Each is a median."""
     count = _SPANS_PER_ROUND // workload.batch
     gc.freeze()
-    gc.set_threshold(GARBAGE_THRESHOLD)
     times, functions = [], (partial(enrich, ledger=Ledger()), floor)
     for turn in range(rounds + 1):
         requests = [workload.request(turn * count + index) for index in range(count)]

@@ -2,7 +2,7 @@ import gc
 
 from hypothesis import HealthCheck, settings
 
-from spanform.service.memory import GARBAGE_THRESHOLD, settle_memory
+from spanform.service.memory import settle_memory
 from spanform.service.workers.cpus import usable_cpus
 
 settings.register_profile(
@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """As in a worker, since most tests do a worker's job."""
     settle_memory(16 * 1024 * 1024)
-    gc.set_threshold(GARBAGE_THRESHOLD)
+    gc.set_threshold(100_000)
 
 
 def pytest_xdist_auto_num_workers():

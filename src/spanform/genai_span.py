@@ -54,6 +54,7 @@ class Content:
     rest: JsonObject = field(default_factory=dict)  # the top-level fields beside the messages, such as `temperature`
     extra: JsonObject = field(default_factory=dict)  # those of all consumed copies that have no standard name
     instructions: tuple[list[Json], list[str]] | None = None  # a system prompt that lay apart, and its keys
+    is_continued: bool = field(default=False, compare=False)  # it begins with the very messages of an earlier call
 
 
 class Consumed(NamedTuple):

@@ -22,6 +22,7 @@ from spanform.reading.registry import Registry
 from spanform.reading.span import SpanReader, read_span
 
 _TELLING_ITEMS: Final = 4  # that many tell a conversation from others with the same system prompt
+_LONGEST_FIRST: Final = 24  # messages. The first call is read again with every later one, so a long one saves little
 # A span with less is read faster than it is looked up.
 _LEAST_TEXT: Final = 1500
 _LEAST_KEYS: Final = 48
@@ -54,7 +55,7 @@ def read_in_history(span: Span, registry: Registry) -> GenAiSpan:
     if reading is None:
         reader = SpanReader(span, registry)
         reading = reader.read()
-        history = _history_of(reader, reading)
+        history = _history_of(reader, reading) if earlier or len(reader.asked.messages) <= _LONGEST_FIRST else None
         if earlier and history:
             _keep_first_call(history, earlier)
     if history:
@@ -138,7 +139,7 @@ def _read_continued(span: Span, registry: Registry, earlier: _History) -> tuple[
     if content.messages[:known] != earlier.first:
         return None
 
-    content.messages = earlier.latest.messages + content.messages[known:]
+    content.messages, content.is_continued = earlier.latest.messages + content.messages[known:], True
     if isinstance(won := lists[0], JsonList):
         content.raw = span.attributes[won.key]
     else:

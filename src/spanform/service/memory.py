@@ -1,9 +1,8 @@
-"""Memory settings for a process that has finished starting."""
+"""Memory settings for a process that works on requests."""
 
 import gc
-from typing import Final
-
-GARBAGE_THRESHOLD: Final = 100_000  # in a worker, where a request makes many objects and hardly any cycles
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 def settle_memory(largest_reused_block: int) -> None:
@@ -11,3 +10,13 @@ def settle_memory(largest_reused_block: int) -> None:
     # glibc gives large blocks back to the kernel, and every batch would fault its pages in again. After one block
     # has been freed, it keeps blocks of up to that size.
     bytes(largest_reused_block)
+
+
+@contextmanager
+def collecting_afterwards() -> Iterator[None]:
+    """A request makes many objects and hardly any cycles, and nearly all are gone once it is done."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

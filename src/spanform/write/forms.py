@@ -8,8 +8,6 @@ from spanform.memo import Memo, footprint
 from spanform.model import Message, Side
 from spanform.write.genai_messages import to_genai_definitions, to_genai_messages
 
-SHORTEST_HISTORY: Final = 8
-
 
 class _Written(NamedTuple):
     messages: list[Message]
@@ -26,7 +24,7 @@ class StandardForms:
 
     def __init__(self, reading: GenAiSpan) -> None:
         asked, answered = reading.messages("input"), to_genai_messages(reading.messages("output"))
-        history = _write_history(asked) if len(asked) >= SHORTEST_HISTORY else None
+        history = _write_history(asked) if reading.input and reading.input.is_continued else None
         self.messages: dict[Side, list[JsonObject]] = {
             "input": history.values if history else to_genai_messages(asked),
             "output": answered,
@@ -39,7 +37,6 @@ class StandardForms:
 
 
 def _write_history(messages: list[Message]) -> _Written:
-    """The calls of one conversation begin with the very same messages (see reading/history.py)."""
     earlier = _HISTORIES.get(id(messages[0]))
     known = len(earlier.messages) if earlier else 0
     if earlier and known < len(messages) and messages[:known] == earlier.messages:

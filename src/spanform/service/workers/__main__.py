@@ -1,6 +1,5 @@
 """A worker process: runs the jobs that arrive on standard input, which is a socket, until the front process goes."""
 
-import gc
 import math
 import pickle
 import signal
@@ -10,7 +9,7 @@ from typing import Any
 
 from spanform.diagnosis import describe
 from spanform.service.failure import Failure
-from spanform.service.memory import GARBAGE_THRESHOLD, settle_memory
+from spanform.service.memory import collecting_afterwards, settle_memory
 from spanform.service.workers import front
 
 
@@ -20,7 +19,6 @@ def main() -> None:
     with suppress(EOFError, ConnectionError, pickle.UnpicklingError):
         resident, timeout = front.receive()
         settle_memory(16 * 1024 * 1024)
-        gc.set_threshold(GARBAGE_THRESHOLD)
         front.send(None)
         while True:
             replacement, function, args = front.receive()
@@ -32,7 +30,8 @@ def main() -> None:
 def _run(function: Callable[..., object], timeout: float, args: Any) -> object:
     signal.alarm(math.ceil(timeout) + 5)  # ends a stuck worker if no front process is left to do so
     try:
-        return function(*args)
+        with collecting_afterwards():
+            return function(*args)
     except Failure as failure:
         return failure
     except Exception as error:

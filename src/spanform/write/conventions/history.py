@@ -6,16 +6,16 @@ from typing import Final, TypeVar
 
 from spanform.jsontext import Json, JsonObject, to_text
 from spanform.memo import Memo, footprint
-from spanform.write.forms import SHORTEST_HISTORY
 
 T = TypeVar("T")
 
+_SHORTEST_HISTORY: Final = 8
 _MADE: Final[Memo[tuple[list[JsonObject], list[Json], int]]] = Memo(64 * 1024 * 1024)
 
 
 def converted(messages: list[JsonObject], convert: Callable[[list[JsonObject], int], list[T]]) -> list[T]:
     """`convert` gets the new messages, and the index of the first. Other spans may share what it returns."""
-    if len(messages) < SHORTEST_HISTORY:
+    if len(messages) < _SHORTEST_HISTORY:
         return convert(messages, 0)
     key = (id(messages[0]), convert)
     known, made, size = _MADE.get(key) or ([], [], 0)
