@@ -8,6 +8,7 @@ from spanform.memo import remembering
 from spanform.names import ALL_CONVENTIONS, Convention
 from spanform.pipeline import process
 from spanform.policy import Policy
+from spanform.service.memory import collecting_afterwards
 from spanform.settings import CoreSettings
 
 BACKENDS = ALL_CONVENTIONS[1:]
@@ -24,6 +25,7 @@ def added_by(convention: Convention, workload: Workload, rounds: int) -> float:
 
 def _cpu_seconds(request: bytes, policies: list[Policy]) -> float:
     start = time.thread_time()
-    with remembering(b"%d" % len(policies)):  # as two tenants, so that neither gains from the other's work
+    tenant = b"%d" % len(policies)  # so that neither gains from the other's work
+    with remembering(tenant), collecting_afterwards():
         process("traces", request, CoreSettings(), policies, {})
     return time.thread_time() - start
