@@ -240,8 +240,9 @@ class TraceRequest:
             self._outline = None
 
     def _is_worth_a_glance(self) -> bool:
-        """Whether it has many spans, as small as ordinary ones."""
-        return (spans := self.span_count()) >= _MANY_SPANS and len(self.payload) < spans * _ORDINARY_SPAN_BYTES
+        """Whether it has many spans, as small as ordinary ones. A glance takes a few times the request's memory."""
+        spans = self.span_count()
+        return spans >= _MANY_SPANS and len(self.payload) < min(spans * _ORDINARY_SPAN_BYTES, _LARGE_REQUEST // 2)
 
     def _read_outline(self) -> Any:
         if self._outline is None:

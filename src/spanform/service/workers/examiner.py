@@ -8,6 +8,7 @@ from spanform.doctor.symptoms import Symptom
 from spanform.pipeline import NormalizedRequest
 
 _ORDINARY_SPANS_PER_SECOND: Final = 1000
+_MOST_SPANS: Final = 10_000  # in one request, since the search takes 3 kB of memory for each
 
 
 class Examiner:
@@ -18,7 +19,7 @@ class Examiner:
 
     def __call__(self, request: NormalizedRequest) -> list[Symptom]:
         now = time.monotonic()
-        has_time = self._busy_until <= now + 1
+        has_time = self._busy_until <= now + 1 and request.span_count <= _MOST_SPANS
         if has_time:
             ordinary = request.span_count - len(request.spans)
             self._busy_until = max(self._busy_until, now) + ordinary / _ORDINARY_SPANS_PER_SECOND
