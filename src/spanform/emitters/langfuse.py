@@ -17,6 +17,10 @@ from spanform.usage.responses import read_usage
 _PREFIX: Final = "langfuse.observation."
 _METADATA: Final = "langfuse.observation.metadata."
 _USAGE: Final = "langfuse.observation.usage_details"
+# Applications set these by hand on any library's spans, so they are read beside the standard names.
+MODEL: Final = "langfuse.observation.model.name"
+SESSION: Final = "langfuse.session.id"
+USER: Final = "langfuse.user.id"
 _KINDS: Final = (
     "span",
     "generation",
@@ -142,7 +146,7 @@ EMITTER: Final[Emitter] = Emitter(
     kinds=(kind,),
     facts={
         "provider": (f"{_METADATA}ls_provider",),
-        "model": (f"{_PREFIX}model.name",),
+        "model": (MODEL,),
         "conversation_id": (f"{_METADATA}langfuse_session_id", "langfuse.trace.metadata.langfuse_session_id"),
         "user_id": (f"{_METADATA}langfuse_user_id", "langfuse.trace.metadata.langfuse_user_id"),
         "finish_reasons": (_incomplete_reason, f"{_METADATA}finish_reason"),

@@ -15,6 +15,9 @@ from spanform.genai_span import RETRIEVALS
 from spanform.jsontext import Json, JsonObject
 from spanform.model import Side, Text, ToolResult
 
+# Other libraries have adopted these, so they are read beside the standard names.
+MODEL: Final = "llm.model_name"
+TOKEN_COUNT: Final = "llm.token_count."
 _EMBEDDINGS: Final = "embedding.embeddings."
 _KINDS: Final = {"LLM": "generation", "RERANKER": "reranker"} | {
     kind.upper(): kind for kind in ("chain", "retriever", "embedding", "agent", "tool", "guardrail", "evaluator")

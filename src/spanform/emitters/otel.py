@@ -3,7 +3,7 @@
 from typing import Final
 
 from spanform import names
-from spanform.emitters import otel_events, otel_usage
+from spanform.emitters import langfuse, openinference, otel_events, otel_usage
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.emitter import Emitter
 from spanform.emitters.core.operations import kind_of_operation, standard_operation
@@ -12,12 +12,7 @@ from spanform.emitters.otel_events import INSTRUCTIONS, instructions_copy
 from spanform.genai_span import RETRIEVALS
 from spanform.model import Side
 
-_MODEL_KEYS: Final = (
-    "langfuse.observation.model.name",
-    "gen_ai.request.model",
-    "gen_ai.response.model",
-    "llm.model_name",
-)
+_MODEL_KEYS: Final = (langfuse.MODEL, "gen_ai.request.model", "gen_ai.response.model", openinference.MODEL)
 _TIER_PREFIXES: Final = ("openai", "gen_ai.openai", "gen_ai")
 # A span with one of these only inherited its model name, from baggage.
 _NOT_A_MODEL_CALL: Final = ("db.system", "db.system.name", "messaging.system")
@@ -71,7 +66,7 @@ SYSTEM_INSTRUCTIONS: Final = Place(INSTRUCTIONS, "instructions", (INSTRUCTIONS,)
 
 EMITTER: Final[Emitter] = Emitter(
     "otel_genai",
-    keys=("gen_ai.*", "llm.token_count.*", "spanform.source"),
+    keys=("gen_ai.*", f"{openinference.TOKEN_COUNT}*", "spanform.source"),
     events=otel_events.NAMES,
     supply=otel_events.lift_details,
     places=(RETRIEVAL, PROMPT, MESSAGES, TOOL_CALL, SYSTEM_INSTRUCTIONS, *otel_events.PLACES),
@@ -84,8 +79,8 @@ EMITTER: Final[Emitter] = Emitter(
         "response_model": ("gen_ai.response.model",),
         "response_id": ("gen_ai.response.id",),
         "api": ("openai.api.type",),
-        "conversation_id": ("gen_ai.conversation.id", "langfuse.session.id", "session.id", "gen_ai.session.id"),
-        "user_id": ("langfuse.user.id", "user.id", "enduser.id", "enduser.pseudo.id", "gen_ai.user.id"),
+        "conversation_id": ("gen_ai.conversation.id", langfuse.SESSION, "session.id", "gen_ai.session.id"),
+        "user_id": (langfuse.USER, "user.id", "enduser.id", "enduser.pseudo.id", "gen_ai.user.id"),
         "workflow_name": (names.WORKFLOW_NAME,),
         "first_chunk": (names.TIME_TO_FIRST_CHUNK, "gen_ai.client.operation.time_to_first_chunk"),
         "tool_description": (names.TOOL_DESCRIPTION,),

@@ -5,8 +5,9 @@ from typing import Final
 from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
 from spanform.emitters.core.keys import Keys
+from spanform.emitters.openinference import TOKEN_COUNT
 
-# Every spelling of each count, in order of preference. They follow `gen_ai.usage.` or `llm.token_count.`.
+# Every spelling of each count, in order of preference. They follow `gen_ai.usage.` or OpenInference's prefix.
 _SPELLINGS: Final = (
     ("prompt_tokens", "input_tokens", "prompt"),
     ("completion_tokens", "output_tokens", "completion"),
@@ -32,17 +33,17 @@ _SPELLINGS: Final = (
     ),
 )
 _COUNT_KEYS: Final = [
-    [prefix + name for name in names for prefix in ("gen_ai.usage.", "llm.token_count.")] for names in _SPELLINGS
+    [prefix + name for name in names for prefix in ("gen_ai.usage.", TOKEN_COUNT)] for names in _SPELLINGS
 ]
 _COUNT_KEYS[2].append("llm.usage.total_tokens")
 _SLOTS: Final = {key: (slot, rank) for slot, keys in enumerate(_COUNT_KEYS) for rank, key in enumerate(keys)}
 _MEDIA_SPELLINGS: Final = {
     "input_{}_tokens": (
-        *("gen_ai.usage.{}.input_tokens", "llm.token_count.prompt_details.{}"),
+        *("gen_ai.usage.{}.input_tokens", TOKEN_COUNT + "prompt_details.{}"),
         *("gen_ai.usage.details.input_{}_tokens", "gen_ai.usage.details.{}_prompt_tokens"),
     ),
     "output_{}_tokens": (
-        *("gen_ai.usage.{}.output_tokens", "llm.token_count.completion_details.{}"),
+        *("gen_ai.usage.{}.output_tokens", TOKEN_COUNT + "completion_details.{}"),
         *("gen_ai.usage.details.output_{}_tokens", "gen_ai.usage.details.{}_candidates_tokens"),
     ),
     "cache_{}_read_tokens": (

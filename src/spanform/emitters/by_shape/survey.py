@@ -6,6 +6,7 @@ from spanform import names
 from spanform.emitters.by_shape.names import AI_WORDS, KeyName, name_of
 from spanform.emitters.core.dotted import Outline
 from spanform.emitters.core.keys import Keys
+from spanform.emitters.openinference import TOKEN_COUNT
 
 # Other emitters read these, but they say nothing of the span's kind until their values are looked at.
 _SHARED: Final = ("input", "output", "prompt", "input.value", "output.value")
@@ -17,7 +18,7 @@ class Survey:
     def __init__(self, keys: Keys, _: str) -> None:
         found = [name for key in (*keys.unknown, *filter(keys.has, _SHARED)) if (name := name_of(key)) is not None]
         self.is_genai = keys.has("gen_ai.*")
-        self.has_counts = keys.has(f"{names.USAGE}*") or keys.has("llm.token_count.*")
+        self.has_counts = keys.has(f"{names.USAGE}*") or keys.has(f"{TOKEN_COUNT}*")
         # Any program has an `app.input` or a `car.model`. Each counts only if its family has something else too.
         self.anchored = AI_WORDS | {name.family for name in found if name.meaning in _ANCHORS}
         families = self.anchored | {name.family for name in found if name.meaning in ("input", "output")} | {""}
