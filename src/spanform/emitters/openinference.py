@@ -116,7 +116,7 @@ EMITTER: Final[Emitter] = Emitter(
     "openinference",
     keys=(
         "openinference.span.kind",
-        "llm.model_name",
+        MODEL,
         "llm.provider",
         "llm.system",
         "llm.invocation_parameters*",
@@ -135,7 +135,7 @@ EMITTER: Final[Emitter] = Emitter(
     kinds=(kind,),
     facts={
         "provider": ("llm.provider", "llm.system"),
-        "model": ("llm.model_name", "embedding.model_name", "reranker.model_name"),
+        "model": (MODEL, "embedding.model_name", "reranker.model_name"),
         "request_model": ("llm.request.model_name",),
         "response_model": ("llm.response.model", "llm.response.model_name"),
         "agent_name": ("agent.name",),
@@ -151,8 +151,8 @@ EMITTER: Final[Emitter] = Emitter(
     mark_exclusive=_mark_exclusive,
     kind_keys=("openinference.span.kind",),
     identifier_keys=(
-        *("llm.token_count.*", "llm.cost.*", "llm.provider", "llm.system", "tool.name", "tool.id"),
-        *("llm.model_name", "embedding.model_name", "reranker.model_name", "input.mime_type", "output.mime_type"),
+        *(f"{TOKEN_COUNT}*", "llm.cost.*", "llm.provider", "llm.system", "tool.name", "tool.id"),
+        *(MODEL, "embedding.model_name", "reranker.model_name", "input.mime_type", "output.mime_type"),
         *("*.message.role", "*.message.finish_reason", "*.message_content.type", "*.tool_call.function.name"),
     ),
     name_keys=("agent.name", "graph.node.name"),

@@ -15,6 +15,7 @@ from spanform.emitters.core.places import Copy, Place, copies_at
 from spanform.jsontext import decode
 from spanform.model import Message, Part, Reasoning, Side, Text, ToolCall
 
+TOTAL_TOKENS: Final = "llm.usage.total_tokens"  # written beside the standard counts, and read with them
 _PACKAGE: Final = "opentelemetry.instrumentation."
 _ANTHROPIC, _BEDROCK, _GEMINI, _LANGCHAIN, _OPENAI = (
     _PACKAGE + name for name in ("anthropic", "bedrock", "google_generativeai", "langchain", "openai.v1")

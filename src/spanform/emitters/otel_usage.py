@@ -6,6 +6,7 @@ from spanform.emitters.core.context import SpanContext
 from spanform.emitters.core.counts import Counts, count
 from spanform.emitters.core.keys import Keys
 from spanform.emitters.openinference import TOKEN_COUNT
+from spanform.emitters.openllmetry import TOTAL_TOKENS
 
 # Every spelling of each count, in order of preference. They follow `gen_ai.usage.` or OpenInference's prefix.
 _SPELLINGS: Final = (
@@ -35,7 +36,7 @@ _SPELLINGS: Final = (
 _COUNT_KEYS: Final = [
     [prefix + name for name in names for prefix in ("gen_ai.usage.", TOKEN_COUNT)] for names in _SPELLINGS
 ]
-_COUNT_KEYS[2].append("llm.usage.total_tokens")
+_COUNT_KEYS[2].append(TOTAL_TOKENS)
 _SLOTS: Final = {key: (slot, rank) for slot, keys in enumerate(_COUNT_KEYS) for rank, key in enumerate(keys)}
 _MEDIA_SPELLINGS: Final = {
     "input_{}_tokens": (
